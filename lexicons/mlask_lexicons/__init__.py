@@ -1,0 +1,1 @@
+"""Data only: the word lists and learned weights that `mlask` and `kaoiro` read."""

@@ -1,0 +1,1 @@
+"""kaoiro reads how the users of a Japanese chatbot feel."""
