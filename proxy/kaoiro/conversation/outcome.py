@@ -1,0 +1,69 @@
+"""What `step` gives back, as values. Others publish them and carry them out."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from kaoiro.conversation.turn import Signal
+
+
+class Tendency(StrEnum):
+    POSITIVE = "positive"
+    NEGATIVE = "negative"
+    UNDETERMINED = "undetermined"
+
+
+class AlarmKind(StrEnum):
+    DRIFT = "drift"
+    HANDOFF_REQUEST = "handoff_request"
+    ABUSE = "abuse"
+
+
+class Action(StrEnum):
+    HINT = "hint"
+    NOTIFY = "notify"
+    REPLY = "reply"
+    REROUTE = "reroute"
+
+
+class Arm(StrEnum):
+    TREATED = "treated"
+    HOLDOUT = "holdout"
+
+
+class Alarm(Struct, frozen=True):
+    kind: AlarmKind
+    reasons: tuple[str, ...]
+    """Signal names, the weightiest first."""
+
+
+class Counteraction(Struct, frozen=True):
+    action: Action
+    rule: str
+    reasons: tuple[str, ...] = ()
+    text: str = ""
+    """The hint, the reply or the message to staff."""
+    upstream: str = ""
+    """The name of a reroute's target."""
+    held_out: bool = False
+
+
+class Outcome(Struct, frozen=True):
+    """The conversation's figures after one turn, and what that turn set off."""
+
+    attitude: float
+    engagement: float | None
+    """None until the user has said something in Japanese."""
+    tendency: Tendency
+    arm: Arm
+    signals: tuple[Signal, ...] = ()
+    trouble: float | None = None
+    """On an agent's turn, a first estimate. On the user's next turn, the final figure for the
+    agent's turn before it, judged with this reaction."""
+    risk: float = 0.0
+    """0 to 1: how near a drift alarm is. It is 1 while `drifting`."""
+    drifting: bool = False
+    recovered: bool = False
+    """This turn ended an episode of drift."""
+    alarms: tuple[Alarm, ...] = ()
+    counteractions: tuple[Counteraction, ...] = ()

@@ -1,0 +1,54 @@
+"""What `step` takes: one turn, already read. A turn holds no text beyond matched phrases."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from mlask import Emotion, Polarity
+
+
+class Role(StrEnum):
+    USER = "user"
+    AGENT = "agent"
+
+
+class Phrase(Struct, frozen=True):
+    """A piece of the analyzer's evidence: a lexicon match, never free text."""
+
+    text: str
+    kind: str
+    emotions: tuple[Emotion, ...] = ()
+    weight: float = 0.0
+
+
+class Affect(Struct, frozen=True):
+    """The analyzer's reading of an utterance."""
+
+    emotive: bool = False
+    polarity: Polarity = Polarity.NEUTRAL
+    emotions: tuple[Emotion, ...] = ()
+    valence: float = 0.0
+    arousal: float = 0.0
+    foreign: bool = False
+    phrases: tuple[Phrase, ...] = ()
+
+
+class Signal(Struct, frozen=True):
+    """A named sign of how the dialogue is going, such as `agent_repeats`."""
+
+    name: str
+    strength: float = 1.0
+    phrase: str = ""
+    """The lexicon phrase that showed it, if one did."""
+
+
+class Turn(Struct, frozen=True):
+    role: Role
+    length: int
+    affect: Affect = Affect()
+    latency: float | None = None
+    """Seconds that the user waited for the start of an agent's turn."""
+    failed: bool = False
+    """The agent answered with an error, or not at all."""
+    signals: tuple[Signal, ...] | None = None
+    """Signals recorded earlier. When given, `step` uses them and needs none of the fields below."""
