@@ -1,0 +1,106 @@
+"""The result of reading one utterance."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from mlask.emotions import Emotion, Polarity
+from mlask.tokens import Token
+
+# Evidence is published as "the matched phrases", so a drawn-out うれしーーー… is cut short.
+LONGEST_EVIDENCE = 32
+
+
+class Kind(StrEnum):
+    """What a piece of evidence is. The first seven are the paper's emotemes."""
+
+    INTERJECTION = "interjection"
+    PARTICLE = "particle"
+    MIMETIC = "mimetic"
+    ENDEARMENT = "endearment"
+    VULGAR = "vulgar"
+    MARK = "mark"
+    EMOTICON = "emoticon"
+    EXPRESSION = "expression"
+    EVALUATION = "evaluation"
+    FORMULA = "formula"
+    TONE = "tone"
+
+
+class Shift(StrEnum):
+    """How its context changed what a phrase means."""
+
+    NEGATED = "negated"
+    INTENSIFIED = "intensified"
+    SOFTENED = "softened"
+    CONCEDED = "conceded"  # a later clause outweighs it
+    THWARTED = "thwarted"  # 楽しみにしてたのに
+    QUESTION = "question"
+    CONDITION = "condition"
+    QUOTED = "quoted"
+    OTHER_PERSON = "other_person"
+    WISH = "wish"
+    TOPIC = "topic"  # talked about, and not felt
+    NOT_EMOTIVE = "not_emotive"  # paper mode: the utterance has no emoteme
+
+
+class Evidence(NamedTuple):
+    """One finding. `text` is `analysis.text[start:end]`, and `phrase` the row that matched.
+
+    `emotions` are those it counts for, after any negation. `weight` is its signed share of the
+    valence. Both are empty when it does not count, and `shifts` says why.
+    """
+
+    kind: Kind
+    text: str
+    start: int
+    end: int
+    emotions: tuple[Emotion, ...] = ()
+    weight: float = 0.0
+    shifts: tuple[Shift, ...] = ()
+    phrase: str = ""
+
+
+def cite(
+    text: str,
+    kind: Kind,
+    start: int,
+    end: int,
+    phrase: str,
+    emotions: tuple[Emotion, ...] = (),
+    weight: float = 0.0,
+    shifts: tuple[Shift, ...] = (),
+) -> Evidence:
+    if end - start > LONGEST_EVIDENCE:
+        end = start + LONGEST_EVIDENCE
+    return Evidence(kind, text[start:end], start, end, emotions, weight, shifts, phrase)
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    text: str
+    emotive: bool
+    emotions: tuple[Emotion, ...]  # strongest first
+    polarity: Polarity
+    valence: float
+    arousal: float
+    evidence: tuple[Evidence, ...]  # in the order of the text
+    level: int  # the paper's emotional level: the number of emotemes
+    foreign: bool  # clearly in another language, and so not read
+    truncated: bool  # only its beginning and end were read
+    tokens: tuple[Token, ...] = field(repr=False)
+
+    def as_dict(self) -> dict[str, Any]:
+        """Everything but the tokens, ready for JSON."""
+        return {
+            "text": self.text,
+            "emotive": self.emotive,
+            "emotions": list(self.emotions),
+            "polarity": self.polarity,
+            "valence": self.valence,
+            "arousal": self.arousal,
+            "level": self.level,
+            "foreign": self.foreign,
+            "truncated": self.truncated,
+            "evidence": [found._asdict() for found in self.evidence],
+        }

@@ -1,0 +1,303 @@
+"""Longest match of phrases on token boundaries.
+
+A phrase is found in two ways. By its *keys*, which see through inflection, politeness and
+spelling: 腹が立つ finds 腹も立ちました. And by its *letters*, for what the tagger does not know or
+splits differently in context: うざい finds ウゼー.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from mlask.normalization import hiragana
+from mlask.tokens import POTENTIAL, TOPIC, Token, tokenize
+
+T = TypeVar("T")
+
+BREAKS = frozenset({"補助記号", "記号", "空白"})
+_GRAMMAR = frozenset({"助詞", "助動詞"})
+_VALUE = ""  # where a trie node keeps its entries; no token has this key
+_KANJI = re.compile(r"[一-鿿々]")
+_KATAKANA = re.compile(r"[ァ-ヶ]")
+# うざい to うぜー, すごい to すげー, わるい to わりー
+_FUSED = dict(
+    zip(
+        "かがさざただなばまらわこごそとどのもよろくずつむる",
+        "けげせぜてでねべめれえけげせてでねめえれきじちみり",
+        strict=True,
+    )
+)
+_ADJECTIVE_ENDINGS = ("く", "くて", "かった", "かっ", "ー", "っ", "すぎ", "すぎる")
+_INSERTED = frozenset({"本当", "まじ", "超", "凄い", "一々", "全然", "少し", "滅茶苦茶"})
+
+
+class Match(NamedTuple, Generic[T]):
+    """`tokens[first:last]` is the phrase, and `start` and `end` index the text as given."""
+
+    value: T
+    first: int
+    last: int
+    start: int
+    end: int
+
+
+class _Entry(NamedTuple):
+    value: Any
+    opens: bool
+    closes: bool
+    written: str  # the letters as the row has them; empty for a derived spelling
+    derived: bool
+
+
+class PhraseTable(Generic[T]):
+    """Phrases, each with a value. Of two equal phrases, the one added later wins.
+
+    A phrase that starts with `^` must open a clause, and one that ends with `$` must close it.
+    """
+
+    def __init__(self, rows: Iterable[tuple[str, T]] = ()) -> None:
+        self._keys: dict[str, Any] = {}
+        self._letters: dict[str, tuple[_Entry, ...]] = {}  # a mere prefix has no entries
+        for phrase, value in rows:
+            self.add(phrase, value)
+
+    def add(self, phrase: str, value: T, spellings: Iterable[str] = ()) -> None:
+        """`spellings` are matched by their letters: the tagger misreads most slang and kana."""
+        tokens, opens, closes = _parse(phrase)
+        entry = _Entry(value, opens, closes, "", False)
+        derived = entry._replace(derived=True)
+        if _has_reliable_keys(tokens):
+            self._add_keys(tokens, entry)
+        self._add_spelling(tokens, entry)
+        reading = "".join(token.reading or token.folded for token in tokens)
+        if len(reading) >= 3 and _KANJI.search(phrase):
+            self._add_letters(reading, derived)
+            if tokens[-1].pos == "形容詞" or reading.endswith("う"):
+                for letters in _respellings(reading):
+                    self._add_letters(letters, derived)
+        for spelling in spellings:
+            tokens, opens_too, closes_too = _parse(spelling)
+            anchored = _Entry(value, opens or opens_too, closes or closes_too, "", False)
+            self._add_spelling(tokens, anchored)
+            if _KANJI.search(spelling) and len(tokens) > 1 and _has_reliable_keys(tokens):
+                self._add_keys(tokens, anchored._replace(derived=True))
+
+    def find(self, tokens: Sequence[Token]) -> list[Match[T]]:
+        """The longest match at each place, from left to right, without overlaps."""
+        matches = []
+        keys, letters = self._keys, self._letters
+        last = 0
+        for first, token in enumerate(tokens):
+            if first < last:
+                continue
+            entry, last = None, first
+            if token.key in keys:
+                entry, last = self._by_keys(tokens, first)
+            if token.folded in letters or token.base in letters:
+                spelled, end = self._by_letters(tokens, first)
+                if end > last or (spelled and end == last and not spelled.derived):
+                    entry, last = spelled, end
+            if entry:
+                matches.append(Match(entry.value, first, last, token.start, tokens[last - 1].end))
+        return matches
+
+    def _add_keys(self, tokens: Sequence[Token], entry: _Entry) -> None:
+        derived = entry._replace(derived=True)
+        for number, keys in enumerate(_key_variants(tokens)):
+            node = self._keys
+            for key in keys:
+                node = node.setdefault(key, {})
+            node[_VALUE] = _ranked(node.get(_VALUE, ()), derived if number else entry)
+
+    def _add_spelling(self, tokens: Sequence[Token], entry: _Entry) -> None:
+        written = "".join(token.surface for token in tokens)
+        letters = hiragana(written)
+        self._add_letters(letters, entry._replace(written=written))
+        last = tokens[-1]
+        if len(letters) >= 3 and (last.pos == "形容詞" or not last.native or len(tokens) > 1):
+            derived = entry._replace(written=written, derived=True)
+            for respelled in _respellings(letters):
+                self._add_letters(respelled, derived)
+
+    def _add_letters(self, letters: str, entry: _Entry) -> None:
+        table = self._letters
+        table[letters] = _ranked(table.get(letters, ()), entry)
+        for size in range(len(letters) - 1, 0, -1):
+            if letters[:size] in table:
+                break
+            table[letters[:size]] = ()
+
+    def _by_keys(self, tokens: Sequence[Token], first: int) -> tuple[_Entry | None, int]:
+        best: tuple[_Entry | None, int] = None, first
+        node = self._keys
+        skipped = 0
+        for index in range(first, len(tokens)):
+            if child := node.get(tokens[index].key):
+                node = child
+                for entry in node.get(_VALUE, ()):
+                    if _anchored(entry, tokens, first, index + 1):
+                        best = entry, index + 1
+                        break
+                if len(node) == 1 and _VALUE in node:
+                    break
+            elif skipped < 4 and _may_intervene(tokens, index):
+                skipped += 1
+            else:
+                break
+        return best
+
+    def _by_letters(self, tokens: Sequence[Token], first: int) -> tuple[_Entry | None, int]:
+        best: tuple[_Entry | None, int] = None, first
+        table = self._letters
+        letters = ""
+        for index in range(first, len(tokens)):
+            token = tokens[index]
+            entries = table.get(letters + token.folded)
+            inflected = token.form and token.base != token.folded and token.form != "命令形"
+            for entry in entries or (inflected and table.get(letters + token.base)) or ():
+                if _plausible(entry, tokens, first, index + 1) and _anchored(
+                    entry, tokens, first, index + 1
+                ):
+                    best = entry, index + 1
+                    break
+            if entries is None:
+                break
+            letters += token.folded
+        return best
+
+
+def phrase_key(phrase: str) -> tuple[str, ...]:
+    """Equal for two phrases that a table cannot tell apart."""
+    tokens, opens, closes = _parse(phrase)
+    if _has_reliable_keys(tokens):
+        keys = next(_key_variants(tokens))
+    else:
+        keys = ("".join(token.folded for token in tokens),)
+    return ("^",) * opens + keys + ("$",) * closes
+
+
+def _parse(phrase: str) -> tuple[tuple[Token, ...], bool, bool]:
+    tokens = tokenize(phrase.removeprefix("^").removesuffix("$").strip())
+    if all(token.surface.isspace() for token in tokens):
+        raise ValueError(f"the phrase {phrase!r} has no words")
+    return tokens, phrase.startswith("^"), phrase.endswith("$")
+
+
+def _ranked(entries: tuple[_Entry, ...], entry: _Entry) -> tuple[_Entry, ...]:
+    """The newest first, except that a derived form never hides one that a row spells out."""
+    if not entries:
+        return (entry,)
+    return tuple(sorted((entry, *entries), key=lambda each: each.derived))
+
+
+def _has_reliable_keys(tokens: Sequence[Token]) -> bool:
+    """Whether the tagger's reading of a phrase out of context can be believed."""
+    head, last = tokens[0], tokens[-1]
+    if last.form in ("連用形", "未然形", "語幹", "仮定形") and last.pos != "助動詞":
+        return False  # a noun or a clipped word, taken for an inflection
+    if head.pos in _GRAMMAR or any(token.pos in BREAKS for token in tokens):
+        return False
+    if head.pos in ("名詞", "動詞") and head.native and not _KANJI.search(head.surface):
+        # キレる is not 切れる, nor すき 隙.
+        short = len(head.base) <= 3 and _KANJI.search(head.lemma)
+        return not (short and (len(tokens) == 1 or _KATAKANA.search(head.surface)))
+    return not (head.pos == "感動詞" and (len(tokens) > 1 or len(head.surface) <= 3)) or (
+        len(head.surface) > 3
+    )
+
+
+def _key_variants(tokens: Sequence[Token]) -> Iterator[tuple[str, ...]]:
+    """The phrase's own keys, then those of the other ways to say it."""
+    slots: list[list[tuple[str, ...]]] = []
+    for index, token in enumerate(tokens):
+        inner = 0 < index < len(tokens) - 1
+        if token.key == "ます" and index:
+            continue
+        options: list[tuple[str, ...]] = [(token.key,)]
+        if token.key == TOPIC and inner:
+            if tokens[index - 1].pos in _GRAMMAR:
+                continue  # ではない is じゃない
+            if tokens[index - 1].pos == "名詞" and len(slots) < 6:
+                options.append(())  # 腹立つ
+        elif token.lemma == "無い" and index:
+            options += [("有る", "ない"), ("御座る", "ない")]
+        elif token.key == "て" and inner and tokens[index + 1].key == "居る":
+            continue  # ている is てる
+        elif token.pos == "動詞" and index == len(tokens) - 1 and token.key == token.lemma:
+            options.append((token.key + POTENTIAL,))  # 楽しめた
+        slots.append(options if len(slots) < 12 else options[:1])
+    for choice in product(*slots):
+        yield tuple(key for keys in choice for key in keys)
+
+
+def _respellings(letters: str) -> Iterator[str]:
+    stem = letters[:-1]
+    if letters.endswith("う") and len(letters) >= 4:
+        yield stem + "ー"  # さいこー
+    elif letters.endswith("い"):
+        for ending in _ADJECTIVE_ENDINGS:
+            yield stem + ending
+        if len(stem) >= 4:
+            yield stem
+        if fused := _FUSED.get(stem[-1]):
+            yield stem[:-1] + fused + "ー"
+            yield stem[:-1] + fused + ("い" if fused in "きじちみり" else "え")
+
+
+def _may_intervene(tokens: Sequence[Token], index: int) -> bool:
+    """Whether a token can stand inside a phrase without changing it."""
+    token, before = tokens[index], tokens[index - 1]
+    key = token.key
+    if key == "ます" or token.lemma == "です":
+        return True
+    if key == TOPIC:
+        return before.pos in _GRAMMAR or before.pos == "形容詞"  # 話にもならない
+    following = tokens[index + 1].key if index + 1 < len(tokens) else ""
+    if key == "て":
+        return following == "居る"
+    if key == "居る":
+        return following in ("ない", "ます")  # 話が通じていない
+    if key in ("に", "で"):
+        return before.key in _INSERTED
+    return (token.pos == "副詞" or key in _INSERTED) and (
+        before.pos in ("助詞", "名詞", "副詞") and token.native and key not in ("そう", "どう")
+    )
+
+
+def _plausible(entry: _Entry, tokens: Sequence[Token], first: int, last: int) -> bool:
+    """Whether equal letters are the same word, and not a homophone or a chance run of kana."""
+    head = tokens[first]
+    if last - first == 1:
+        if not head.reading:
+            return True
+        if head.pos in _GRAMMAR:
+            return head.surface == entry.written and len(head.surface) > 2
+        if entry.written:
+            same_script = head.surface[0] == entry.written[0]
+            if not head.native:
+                return same_script and not entry.derived  # スキー is not すきー
+            return same_script or len(head.base) > 3 or not _KATAKANA.match(entry.written)
+        return head.native and head.surface != head.folded
+    if head.pos in _GRAMMAR and first and tokens[first - 1].form:
+        return False  # it is the ending of the word before
+    if entry.written and not entry.derived:
+        return True
+    size = sum(len(token.folded) for token in tokens[first:last])
+    if head.surface != head.folded or tokens[last - 1].folded[-1] in "ーっ":
+        return True
+    # Two well-formed words, as in い|たい, are likelier than a misread 痛い.
+    inflected = head.pos == "動詞" and tokens[first + 1].pos in _GRAMMAR
+    return size >= (5 if inflected or head.pos in _GRAMMAR else 4)
+
+
+def _anchored(entry: _Entry, tokens: Sequence[Token], first: int, last: int) -> bool:
+    if entry.opens and first and tokens[first - 1].pos not in (*BREAKS, "感動詞", "接続詞"):
+        return False
+    if entry.closes:
+        for token in tokens[last : last + 6]:
+            if token.pos in BREAKS:
+                break
+            if token.subpos != "終助詞" and token.key not in ("だ", "ます", "ー", "w"):
+                return False
+    return True

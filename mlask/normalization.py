@@ -1,0 +1,115 @@
+"""Text as the tagger should see it, with the way back to the text as given."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+# Characters read at each end of a long text. The tagger is quadratic in a run of one script,
+# and crashes on some very long inputs.
+WINDOW = 800
+SPACE = "\u3000"  # The tagger keeps this space as a token, so tokens cover the whole text.
+LINE_END = "\u2029"  # It drops line feeds too.
+
+
+class Normalized(NamedTuple):
+    text: str
+    offsets: Sequence[int]  # where each character, and the end, lie in the text as given
+    truncated: bool
+
+
+def _character_table() -> dict[int, str]:
+    table = {code: chr(code).lower() for code in range(0x21, 0x7F)}
+    for code in range(0xFF01, 0xFF9E):
+        table[code] = unicodedata.normalize("NFKC", chr(code)).lower()
+    # NUL would end the tagger's input, and a lone surrogate cannot be encoded for it.
+    blanks = [*range(0x21), *range(0x7F, 0xA1), *range(0x2000, 0x200B), *range(0xD800, 0xE000)]
+    table |= dict.fromkeys(blanks, SPACE)
+    for characters, replacement in {
+        "\n\r\u2028": LINE_END,
+        "!！‼❗❕": "！",
+        "?？⁉❓❔": "？",
+        "~～〰": "〜",
+        ",，": "、",
+        "‥⋯": "…",
+        "ﾞ\u3099": "゛",
+        "ﾟ\u309a": "゜",
+    }.items():
+        table |= dict.fromkeys(map(ord, characters), replacement)
+    return table
+
+
+_CHARACTERS = _character_table()
+_HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
+_REWRITES = re.compile(
+    r"(?=[`hwa-z0-9\u3000\u2029\u200b-\u200f\u2060\ufe0e\ufe0f\ufeff\U0001f3fb-\U0001f3ff]"
+    r"|[ー〜ぁぃぅぇぉ]|.[゛゜]|(.)\1)(?:"
+    r"(?P<code>```.*?(?:```|\Z)|`[^`\u2029ω∀д´・]{2,200}`"
+    r"|(?:https?://|www\.(?=[a-z0-9]))[!-~？！〜]+"
+    r"|(?<![a-z0-9._+-])[a-z0-9._+-]{1,64}@[a-z0-9-]+\.[a-z0-9.-]+)"
+    r"|(?P<blank>[\u3000\u2029]{2,})"
+    r"|(?P<unseen>[\u200b-\u200f\u2060\ufe0e\ufe0f\ufeff\U0001f3fb-\U0001f3ff]+)"
+    r"|(?P<voiced>[うか-とは-ほウカ-トハ-ホ]゛|[は-ほハ-ホ]゜)"
+    # すごーい and だーいすき lose the bar; うれしーー and うぜぇぇ keep one, as the dictionary does.
+    r"|(?P<inner>(?<=[ぁ-ゖ])(?<![わおはほへ])[ー〜]+(?=[いっ]))"
+    r"|(?P<long>(?:(?<=[ぁ-ゖ])(?!(?<=ふ)[ぁぃぇぉ]|(?<=[てで])ぃ)|(?<=[ァ-ヶ])(?=[ー〜]))"
+    r"[ー〜ぁぃぅぇぉ]+)"
+    r"|(?P<repeated>(?P<kana>[あいうえおっんアイウエオッァィゥェォ])(?P=kana){2,}|っっ))",
+    re.DOTALL,
+)
+# Most utterances need no rewrite, and this finds that out several times faster.
+_MAY_NEED_REWRITES = re.compile(
+    r"[`@/w〜ーぁぃぅぇぉ゛゜\u3000\u2029\u200b-\u200f\u2060\ufe0e\ufe0f\ufeff\U0001f3fb-\U0001f3ff]"
+    r"|([あいうえおっんアイウエオッァィゥェォ])\1"
+)
+
+
+def hiragana(text: str) -> str:
+    return text.translate(_HIRAGANA)
+
+
+def normalize(text: str) -> Normalized:
+    """Unify widths and case, shorten lengthened spellings, and blank out code and addresses."""
+    size = len(text)
+    offsets: Sequence[int] = range(size + 1)
+    truncated = size > 2 * WINDOW
+    if truncated:
+        text = text[:WINDOW] + LINE_END + text[-WINDOW:]
+        offsets = [*range(WINDOW + 1), *range(size - WINDOW, size + 1)]
+    text = text.translate(_CHARACTERS)
+    if not _MAY_NEED_REWRITES.search(text):
+        return Normalized(text, offsets, truncated)
+
+    pieces: list[str] = []
+    kept: list[int] = []
+    position = 0
+    for found in _REWRITES.finditer(text):
+        start, end = found.span()
+        replacement = _rewrite(found)
+        pieces += text[position:start], replacement
+        kept += offsets[position : start + len(replacement)]
+        position = end
+    pieces.append(text[position:])
+    kept += offsets[position:]
+    return Normalized("".join(pieces), kept, truncated)
+
+
+def _rewrite(found: re.Match[str]) -> str:
+    """The replacement, which is never longer than what it replaces."""
+    text = found[0]
+    match found.lastgroup:
+        case "code":
+            return SPACE
+        case "blank":
+            return LINE_END if LINE_END in text else SPACE
+        case "voiced":
+            mark = "\u3099" if text[1] == "゛" else "\u309a"
+            return unicodedata.normalize("NFC", text[0] + mark)[0]
+        case "long":
+            return "ー"
+        case "repeated":
+            # かわいいいい and いいいい end in a word's own two い; たのしいいい in one.
+            before = found.string[max(found.start() - 1, 0) : found.start()]
+            return "いい" if text[0] == "い" and before in "わこもはがでてちと、。" else text[0]
+        case _:
+            return ""
