@@ -1,20 +1,22 @@
 """What every adapter takes and gives. No adapter opens a socket."""
 
 from collections.abc import Mapping, Sequence
-from typing import ClassVar
+from typing import ClassVar, Literal
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from kaoiro.conversation.outcome import Action
 from kaoiro.conversation.turn import Role
+
+Reason = Literal["invalid_json", "too_deep", "too_large", "unknown_shape", "bad_signature"]
 
 
 class Unreadable(Exception):
     """Chat traffic that cannot be read. It is relayed unchanged and counted under `reason`."""
 
-    def __init__(self, reason: str) -> None:
+    def __init__(self, reason: Reason) -> None:
         super().__init__(reason)
-        self.reason = reason
+        self.reason: Reason = reason
 
 
 class Request(Struct, frozen=True):
@@ -32,6 +34,10 @@ class Response(Struct, frozen=True):
     status: int
     content_type: str
     body: bytes
+
+
+def json_response(document: object, status: int = 200) -> Response:
+    return Response(status, "application/json", json.encode(document))
 
 
 class Message(Struct, frozen=True, gc=False):
@@ -64,6 +70,9 @@ class Speech(Struct, frozen=True):
     user: str | None = None
     failed: bool = False
     """The agent's turn is an error."""
+    silent: bool = False
+    """Not a turn, and without text: a picture, a tool call or its result. It only finds the
+    conversation, for the answer's sake, and teaches its aliases."""
 
 
 class Listener:
@@ -76,7 +85,10 @@ class Listener:
         raise NotImplementedError
 
     def close(self) -> Sequence[Speech]:
-        """The turns heard. None for a tool call; what there is so far for a cut stream."""
+        """The turns heard. None for a tool call; what there is so far for a cut stream.
+
+        May raise Unreadable, which `feed` never does.
+        """
         raise NotImplementedError
 
 
@@ -86,6 +98,9 @@ class Exchange:
     speeches: Sequence[Speech] = ()
     abilities: frozenset[Action] = frozenset()
     """Which of hint, reply and reroute this very request can carry."""
+    body: bytes | None = None
+    """To be sent in place of the request's body even when no counteraction applies, because that
+    refers to an earlier `reply`, which the agent never saw."""
 
     def hint(self, text: str) -> bytes | None:
         """The body with the hint merged in. None: the body stays, and a header carries it."""
@@ -129,4 +144,4 @@ class Adapter:
 
     def error(self, status: int, message: str) -> Response:
         """The proxy's own failure, in the shape that the protocol's clients expect."""
-        raise NotImplementedError
+        return json_response({"error": {"message": message}}, status)

@@ -1,0 +1,136 @@
+"""What the APIs that resend their history share: which of its entries are speech, and which is new.
+
+A history must read the same as the turns did when they passed, or its fingerprint finds nothing.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from kaoiro.conversation.outcome import Action
+from kaoiro.conversation.turn import Role
+from kaoiro.protocols.base import Message, Request, Speech
+from kaoiro.protocols.listening import MAX_TEXT, without_reasoning
+from kaoiro.protocols.splicing import extend
+
+EVERY_ACTION = frozenset({Action.HINT, Action.REPLY, Action.REROUTE})
+NO_REPLY = EVERY_ACTION - {Action.REPLY}
+"""For a client that demands JSON or a tool call: it could not parse a sentence."""
+SYSTEM_ROLES = ("system", "developer")
+CALL_ITEMS = frozenset(
+    {
+        "function_call",
+        "custom_tool_call",
+        "computer_call",
+        "local_shell_call",
+        "apply_patch_call",
+        "mcp_approval_request",
+    }
+)
+"""Items of the Responses API that the client must answer before the agent goes on."""
+_TEXT_PARTS = frozenset({"text", "input_text", "output_text", "refusal"})
+
+
+class Part(Struct, gc=False):
+    type: str = "text"
+    text: str | None = None
+    refusal: str | None = None
+
+
+class Entry(Struct, gc=False):
+    """One entry of a history, in the shape that most of these APIs have in common."""
+
+    role: str | None = None
+    content: str | list[Part] | None = None
+    tool_calls: Any = None
+    function_call: Any = None
+    refusal: str | None = None
+    type: str | None = None
+    phase: str | None = None
+
+
+def text_of(entry: Entry, separator: str = "") -> str:
+    if isinstance(entry.content, list):
+        return separator.join(
+            [part.text or part.refusal or "" for part in entry.content if part.type in _TEXT_PARTS]
+        )
+    return entry.content or entry.refusal or ""
+
+
+def spoken(entries: Sequence[Entry]) -> list[Message]:
+    """The speech among the entries. This loop runs over every message of every request."""
+    messages: list[Message] = []
+    add, user, agent = messages.append, Role.USER, Role.AGENT
+    for entry in entries:
+        role, text = entry.role, entry.content
+        if role == "user":
+            if type(text) is not str:
+                text = text_of(entry, "\n")
+            if text and not text.isspace():
+                add(Message(user, text))
+        elif role == "assistant":
+            if entry.tool_calls or entry.function_call or entry.phase == "commentary":
+                continue
+            if type(text) is not str or not text:
+                text = "" if _has_part(entry, "tool_use") else text_of(entry)
+            if "<" in text or len(text) > MAX_TEXT:
+                text = without_reasoning(text)[:MAX_TEXT]
+            if text and not text.isspace():
+                add(Message(agent, text))
+        elif entry.type in CALL_ITEMS:
+            while messages and messages[-1].role is agent:
+                messages.pop()
+    return messages
+
+
+def newest_speech(
+    entries: Sequence[Entry], request: Request, user: object = None, *, prefill: bool = False
+) -> Speech | None:
+    """The user's turn that the request asks the agent to answer, if a user has spoken.
+
+    With `prefill`, a closing entry of the agent's is the start of the answer to a new turn.
+    Otherwise it, like a tool's result, continues a turn that was sent before.
+    """
+    index = newest_user_index(entries)
+    if index is None:
+        return None
+    history = spoken(entries[:index])
+    person = user if isinstance(user, str) and user else None
+    said = spoken(entries[index : index + 1])
+    if not said and history and history[-1].role is Role.USER:
+        said = [history.pop()]  # Words, then a picture in an entry of its own.
+    if not said:
+        return Speech(Role.USER, "", history=history, user=person, silent=True)
+    later = [entry for entry in entries[index + 1 :] if entry.role not in SYSTEM_ROLES]
+    continued = len(later) > (prefill and entries[-1].role == "assistant")
+    retry = continued or marked_retry(request)
+    return Speech(Role.USER, said[0].text, history=history, retry=retry, user=person)
+
+
+def newest_user_index(entries: Sequence[Entry]) -> int | None:
+    for index in range(len(entries) - 1, -1, -1):
+        entry = entries[index]
+        if entry.role == "user" and (text_of(entry) or not _has_part(entry, "tool_result")):
+            return index
+    return None
+
+
+def last_system_index(entries: Sequence[Entry]) -> int | None:
+    """Extending the last one keeps the most of the provider's prompt cache."""
+    found = [index for index, entry in enumerate(entries) if entry.role in SYSTEM_ROLES]
+    return found[-1] if found else None
+
+
+def extend_entry(body: bytes, field: str, index: int, hint: str, part_type: str = "text") -> bytes:
+    return extend(body, (field, index, "content"), hint, {"type": part_type, "text": hint})
+
+
+def marked_retry(request: Request) -> bool | None:
+    """OpenAI's and Anthropic's libraries number their attempts."""
+    count = request.headers.get("x-stainless-retry-count")
+    return None if count is None else count != "0"
+
+
+def _has_part(entry: Entry, kind: str) -> bool:
+    return isinstance(entry.content, list) and any(part.type == kind for part in entry.content)

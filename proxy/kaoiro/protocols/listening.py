@@ -1,0 +1,142 @@
+"""Gathering one reply from a response body, in bounded memory."""
+
+from collections.abc import Sequence
+
+from kaoiro.conversation.turn import Role
+from kaoiro.protocols.base import Listener, Reason, Speech, Unreadable
+from kaoiro.protocols.documents import mend
+from kaoiro.protocols.framing import Framing, split_events, split_lines
+
+MAX_TEXT = 32_768
+"""Characters kept of a reply. Histories cut it at the same place, so that fingerprints agree."""
+MAX_DOCUMENT = 8 << 20
+"""Bytes kept of a whole body or of one event. Either may hold a picture."""
+_BATCH = 32 << 10
+_THINK, _THOUGHT = "<think>", "</think>"
+
+
+def without_reasoning(text: str) -> str:
+    """Some model servers leave the model's reasoning at the start of its text."""
+    if text.lstrip().startswith(_THINK):
+        return text.partition(_THOUGHT)[2].lstrip()
+    return text
+
+
+class ReplyListener(Listener):
+    """Subclasses say what one document means, in `hear`.
+
+    Chunks are only stored until a batch is full or the stream may be ending, which keeps the work
+    between two chunks of a live stream near nothing.
+    """
+
+    closing: tuple[bytes, ...] = ()
+    """Every event that may set `done` holds one of these."""
+    calls_tool = False
+    """Text beside a call is interim talk, such as 「お調べします」, and not the answer."""
+    wordless = False
+    """The reply holds something other than text, so that having no text is no failure."""
+    failed = False
+    conversation: str | None = None
+    teaches: tuple[str, ...] = ()
+
+    _ending = False
+    _length = 0
+    _fault: Reason | None = None
+    _heard = False
+
+    def __init__(self, framing: Framing) -> None:
+        self.framing = framing
+        self._buffer = bytearray()
+        self._pieces: list[str] = []
+        self._limit = MAX_DOCUMENT if framing is Framing.WHOLE else _BATCH
+        self._marks = () if framing is Framing.WHOLE else self.closing
+
+    def hear(self, document: bytes) -> None:
+        """May raise Unreadable, which costs only this document."""
+        raise NotImplementedError
+
+    def say(self, text: str) -> None:
+        if self._length <= MAX_TEXT:
+            self._pieces.append(text)
+            self._length += len(text)
+            if self._length > MAX_TEXT:
+                self._shorten()
+
+    def unsay(self) -> None:
+        self._pieces.clear()
+        self._length = 0
+
+    @property
+    def spoke(self) -> bool:
+        return self._length > 0
+
+    def feed(self, data: bytes) -> None:
+        buffer = self._buffer
+        buffer += data
+        for mark in self._marks:
+            if buffer.find(mark, -len(data) - len(mark)) >= 0:
+                self._ending = True
+        if len(buffer) > self._limit or (self._ending and (10 in data or 13 in data)):
+            self._drain()
+
+    def close(self) -> Sequence[Speech]:
+        if self.framing is not Framing.WHOLE:
+            self._drain()
+            fault = self._fault
+            self._buffer += b"\n\n"
+            self._drain()
+            if self.framing is Framing.EVENTS or self._heard:
+                self._fault = fault  # The last event may have been cut short.
+        elif self._buffer and not self._fault:
+            self._hear_all([bytes(self._buffer)])
+            self._buffer.clear()
+            self.done = self._heard
+        if self._fault and not (self.spoke or self.calls_tool or self.failed):
+            raise Unreadable(self._fault)
+        text = "" if self.calls_tool else without_reasoning(mend("".join(self._pieces)))[:MAX_TEXT]
+        if not text.strip():
+            text = ""
+        failed = self.failed or (self.done and not (text or self.calls_tool or self.wordless))
+        silent = not (text or failed)
+        if silent and not self.teaches:
+            return ()
+        return (
+            Speech(
+                Role.AGENT,
+                text,
+                self.conversation,
+                teaches=self.teaches,
+                failed=failed,
+                silent=silent,
+            ),
+        )
+
+    def _drain(self) -> None:
+        rest = bytes(self._buffer)
+        if self.framing is not Framing.WHOLE:
+            split = split_events if self.framing is Framing.EVENTS else split_lines
+            documents, rest = split(rest)
+            self._hear_all(documents)
+            # Doubling keeps the work on one huge event linear.
+            self._limit = min(max(_BATCH, 2 * len(rest)), MAX_DOCUMENT)
+        if len(rest) > MAX_DOCUMENT:
+            self._fault, rest = "too_large", b""
+        self._buffer[:] = rest
+
+    def _hear_all(self, documents: list[bytes]) -> None:
+        for document in documents:
+            if document:
+                try:
+                    self.hear(document)
+                    self._heard = True
+                except Unreadable as error:
+                    self._fault = self._fault or error.reason
+
+    def _shorten(self) -> None:
+        text = "".join(self._pieces)
+        if text.lstrip().startswith(_THINK) and _THOUGHT not in text:
+            text = _THINK + text[-len(_THOUGHT) :]
+        else:
+            text = without_reasoning(text)[: MAX_TEXT + 1]
+        self._pieces = [text]
+        self._length = len(text)

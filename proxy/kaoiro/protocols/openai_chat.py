@@ -1,0 +1,165 @@
+"""OpenAI Chat Completions, and the many servers that imitate it."""
+
+import secrets
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec import Struct
+from msgspec.json import Decoder
+
+from kaoiro.protocols.base import Exchange, Listener, Request, Response, Unreadable, json_response
+from kaoiro.protocols.documents import decode
+from kaoiro.protocols.framing import event_stream, framing_of
+from kaoiro.protocols.history import (
+    EVERY_ACTION,
+    NO_REPLY,
+    Entry,
+    extend_entry,
+    last_system_index,
+    newest_speech,
+    newest_user_index,
+    text_of,
+)
+from kaoiro.protocols.listening import ReplyListener
+from kaoiro.protocols.posted import PostAdapter
+from kaoiro.protocols.splicing import insert
+
+
+class Format(Struct, gc=False):
+    type: str | None = None
+
+
+class _StreamOptions(Struct, gc=False):
+    include_usage: bool | None = None
+
+
+class _Body(Struct, gc=False):
+    messages: list[Entry]
+    model: Any = None
+    stream: bool | None = None
+    stream_options: _StreamOptions | None = None
+    user: Any = None
+    safety_identifier: Any = None
+    response_format: Format | None = None
+    tool_choice: Any = None
+
+
+class _Message(Entry, gc=False):
+    audio: Any = None
+    images: Any = None
+
+
+class _Choice(Struct, gc=False):
+    index: int | None = 0
+    delta: _Message | None = None
+    message: _Message | None = None
+
+
+class _Answer(Struct, gc=False):
+    choices: list[_Choice] | None = None
+    error: Any = None
+
+
+_BODY = Decoder(_Body)
+_ANSWER = Decoder(_Answer)
+
+
+def wants_prose(answer_format: Format | None, tool_choice: object) -> bool:
+    plain = answer_format is None or answer_format.type in (None, "text")
+    return plain and tool_choice in (None, "auto", "none")
+
+
+def openai_error(status: int, message: str) -> Response:
+    kind = "server_error" if status >= 500 else "invalid_request_error"
+    error = {"message": message, "type": kind, "param": None, "code": None}
+    return json_response({"error": error}, status)
+
+
+def hint_messages(body: bytes, messages: list[Entry], hint: str, position: str) -> bytes | None:
+    """Hints a `messages` array in which the system prompt is one of the entries."""
+    user = newest_user_index(messages)
+    if user is None:
+        return None
+    if position == "user":
+        return extend_entry(body, "messages", user, hint)
+    message = {"role": "system", "content": hint}
+    if position == "late":
+        return insert(body, ("messages",), user + 1, message)
+    system = last_system_index(messages)
+    if system is None:
+        return insert(body, ("messages",), 0, message)
+    return extend_entry(body, "messages", system, hint)
+
+
+class ChatCompletions(PostAdapter):
+    name = "openai"
+    path = r"/chat/completions/?$"
+    abilities = EVERY_ACTION
+
+    def read(self, request: Request) -> Exchange:
+        return _Exchange(request, self.options.hint_position)
+
+    def error(self, status: int, message: str) -> Response:
+        return openai_error(status, message)
+
+
+class _Exchange(Exchange):
+    def __init__(self, request: Request, position: str) -> None:
+        self._raw = request.body
+        self._position = position
+        self._asked = asked = decode(request.body, _BODY)
+        if speech := newest_speech(asked.messages, request, asked.safety_identifier or asked.user):
+            self.speeches = (speech,)
+            prose = wants_prose(asked.response_format, asked.tool_choice)
+            self.abilities = EVERY_ACTION if prose else NO_REPLY
+
+    def hint(self, text: str) -> bytes | None:
+        return hint_messages(self._raw, self._asked.messages, text, self._position)
+
+    def reply(self, text: str) -> Response:
+        asked = self._asked
+        head = {
+            "id": f"chatcmpl-kaoiro{secrets.token_hex(12)}",
+            "object": "chat.completion.chunk" if asked.stream else "chat.completion",
+            "created": int(time.time()),
+            "model": asked.model or "kaoiro",
+        }
+        message = {"role": "assistant", "content": text}
+        usage = {"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0}
+        if not asked.stream:
+            choice = {"index": 0, "message": message, "finish_reason": "stop"}
+            return json_response({**head, "choices": [choice], "usage": usage})
+        chunks = [
+            {**head, "choices": [{"index": 0, "delta": message, "finish_reason": None}]},
+            {**head, "choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}]},
+        ]
+        if asked.stream_options and asked.stream_options.include_usage:
+            chunks.append({**head, "choices": [], "usage": usage})
+        return event_stream(chunks, last=b"data: [DONE]\n\n")
+
+    def listen(self, headers: Mapping[str, str]) -> Listener | None:
+        return _Listener(framing_of(headers, bool(self._asked.stream))) if self.speeches else None
+
+
+class _Listener(ReplyListener):
+    closing = (b"[DONE]",)
+
+    def hear(self, document: bytes) -> None:
+        if document[:6] == b"[DONE]":
+            self.done = True
+            return
+        answer = decode(document, _ANSWER, halves=True)
+        if answer.error:
+            self.failed = True
+        elif answer.choices is None:
+            raise Unreadable("unknown_shape")
+        for choice in answer.choices or ():
+            message = choice.delta or choice.message
+            if message is None or choice.index:
+                continue
+            if message.tool_calls or message.function_call:
+                self.calls_tool = True
+            elif message.audio or message.images:
+                self.wordless = True
+            self.say(text_of(message))

@@ -1,0 +1,111 @@
+"""Editing one value of a JSON body and leaving every other byte as it was.
+
+Parsing and writing again would respell numbers and escapes, and merge repeated keys.
+"""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+
+Path = Sequence[str | int]
+
+_SPACE = re.compile(r"[ \t\r\n\ufeff]*")
+_skip = json.JSONDecoder(parse_int=len, parse_float=len).raw_decode
+
+
+def put(body: bytes, path: Path, value: object) -> bytes:
+    """Sets a value, making the objects that lead to it. Raises LookupError if it cannot."""
+    text = _text(body)
+    start, end, rest = _find(text, path)
+    if not rest or text[start:end] == "null":
+        return _bytes(text[:start], _dump(_nest(rest, value)), text[end:])
+    if text[start] != "{":
+        raise LookupError(rest[0])
+    return _add_last(text, start, end, _dump(_nest(rest, value))[1:-1])
+
+
+def insert(body: bytes, path: Path, index: int, item: object) -> bytes:
+    """Puts an item into an array, before the one at `index` or else last."""
+    text = _text(body)
+    start, end, rest = _find(text, path)
+    if rest or text[start] != "[":
+        raise LookupError(path)
+    for position, at, _ in _members(text, start):
+        if position == index:
+            return _bytes(text[:at], _dump(item), ",", text[at:])
+    return _add_last(text, start, end, _dump(item))
+
+
+def extend(body: bytes, path: Path, paragraph: str, part: object = None) -> bytes:
+    """Adds a paragraph to a string, which may be null or missing, or `part` to an array."""
+    text = _text(body)
+    start, end, rest = _find(text, path)
+    if rest or text[start:end] in ("null", '""'):
+        return put(body, path, paragraph)
+    if text[start] == '"':
+        return _bytes(text[: end - 1], _dump("\n\n" + paragraph)[1:], text[end:])
+    if text[start] == "[" and part is not None:
+        return _add_last(text, start, end, _dump(part))
+    raise LookupError(path)
+
+
+def _find(text: str, path: Path) -> tuple[int, int, Path]:
+    """The span of the deepest value on the path, and the steps that lead nowhere."""
+    start = _after_space(text, 0)
+    end = len(text.rstrip())
+    for depth, step in enumerate(path):
+        # Of a repeated key, parsers keep the last.
+        spans = {key: (at, until) for key, at, until in _members(text, start)}
+        key = step + len(spans) if isinstance(step, int) and step < 0 else step
+        if key not in spans:
+            return start, end, path[depth:]
+        start, end = spans[key]
+    return start, end, ()
+
+
+def _members(text: str, start: int) -> Iterator[tuple[str | int, int, int]]:
+    if text[start] not in "[{":
+        return
+    at = _after_space(text, start + 1)
+    index = 0
+    while text[at] not in "]}":
+        key: str | int = index
+        if text[start] == "{":
+            key, at = _skip(text, at)
+            at = _after_space(text, _after_space(text, at) + 1)
+        end = _skip(text, at)[1]
+        yield key, at, end
+        at = _after_space(text, end)
+        if text[at] == ",":
+            at = _after_space(text, at + 1)
+        index += 1
+
+
+def _add_last(text: str, start: int, end: int, member: str) -> bytes:
+    empty = _after_space(text, start + 1) == end - 1
+    return _bytes(text[: end - 1], "" if empty else ",", member, text[end - 1 :])
+
+
+def _nest(path: Path, value: object) -> object:
+    for step in reversed(path):
+        if isinstance(step, int):
+            raise LookupError(step)
+        value = {step: value}
+    return value
+
+
+def _after_space(text: str, at: int) -> int:
+    space = _SPACE.match(text, at)
+    return space.end() if space else at
+
+
+def _dump(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def _text(body: bytes) -> str:
+    return body.decode("utf-8", "surrogateescape")
+
+
+def _bytes(*pieces: str) -> bytes:
+    return "".join(pieces).encode("utf-8", "surrogateescape")
