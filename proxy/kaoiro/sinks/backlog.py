@@ -1,0 +1,136 @@
+"""The bounded queue between the chat and a sink's destination."""
+
+import asyncio
+import logging
+import random
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from kaoiro.observation import Observation
+from kaoiro.outage import Outage
+from kaoiro.privacy import TEXT_LIMIT, clipped
+from kaoiro.sinks.metrics import Metrics
+
+_logger = logging.getLogger(__name__)
+
+
+@dataclass(slots=True, eq=False)
+class Parcel:
+    """One event or record. Its payload is built in the background, once."""
+
+    kind: str
+    observation: Observation
+    n: int | None = None
+    """For an alarm or counteraction, its place among those of its turn."""
+    payload: bytes | None = None
+    attempts: int = 0
+
+
+def staff_parcels(observation: Observation) -> Iterator[Parcel]:
+    alarms = len(observation.outcome.alarms)
+    for n in range(alarms + len(observation.decisions)):
+        yield Parcel("alarm" if n < alarms else "counteraction", observation, n)
+
+
+def back_off(failures: int, longest: float) -> float:
+    """Seconds to wait after so many failures in a row, spread so that replicas differ."""
+    return min(longest, 0.5 * 2.0 ** min(failures - 1, 16)) * random.uniform(0.8, 1.0)
+
+
+class Backlog:
+    """Parcels in order of arrival. One consumer takes a batch, and settles it before the next."""
+
+    def __init__(
+        self, sink: str, what: str, size: int, metrics: Metrics, build: Callable[[Parcel], bytes]
+    ) -> None:
+        self._sink = sink
+        self._size = size
+        self._metrics = metrics
+        self._build = build
+        self._ordinary: deque[Parcel] = deque()
+        self._urgent: deque[Parcel] = deque()
+        self._taken: list[Parcel] = []
+        self._filled = asyncio.Event()
+        self._emptied = asyncio.Event()
+        self._emptied.set()
+        self._outage = Outage(_logger, what)
+        self._overflow = Outage(_logger, f"The queue for {sink}")
+        self._fault = Outage(_logger, f"Building an event for {sink}")
+        metrics.sink_up(sink, True)
+
+    def put(self, parcel: Parcel) -> None:
+        seen = parcel.observation
+        if len(seen.text) > TEXT_LIMIT:  # or a bound on parcels would be no bound on memory
+            parcel.observation = replace(seen, text=clipped(seen.text))
+        self._queue_of(parcel).append(parcel)
+        self._trim()
+        self._filled.set()
+        self._emptied.clear()
+
+    def _queue_of(self, parcel: Parcel) -> deque[Parcel]:
+        return self._ordinary if parcel.n is None else self._urgent
+
+    def _trim(self) -> None:
+        while len(self._ordinary) + len(self._urgent) > self._size:
+            self.drop((self._ordinary or self._urgent).popleft())
+            self._overflow.failed("it is full, so the oldest entries are being dropped")
+
+    def drop(self, parcel: Parcel) -> None:
+        self._metrics.dropped(self._sink, parcel.kind)
+
+    async def take(self, most: int) -> list[tuple[Parcel, bytes]]:
+        """Wait for parcels and build them. Alarms and counteractions get the first places."""
+        await self._filled.wait()
+        urgent = [self._urgent.popleft() for _ in range(min(most, len(self._urgent)))]
+        room = min(most - len(urgent), len(self._ordinary))
+        # Within the batch a turn still comes before what it set off.
+        self._taken = [self._ordinary.popleft() for _ in range(room)] + urgent
+        for parcel in tuple(self._taken):
+            if parcel.payload is None:
+                await asyncio.sleep(0)  # the chat goes first
+                try:
+                    parcel.payload = self._build(parcel)
+                except Exception as error:
+                    self._fault.failed(type(error).__name__)  # its message may quote the user
+                    self._taken.remove(parcel)
+                    self.drop(parcel)
+        return [(parcel, parcel.payload) for parcel in self._taken if parcel.payload is not None]
+
+    def settle(self, done: Iterable[Parcel] = (), *, last: bool = False) -> None:
+        """End the batch. What is not done is tried again: first, or after all the others."""
+        finished = set(done)
+        for parcel in reversed(self._taken):
+            if parcel not in finished:
+                queue = self._queue_of(parcel)
+                queue.insert(len(queue) if last else 0, parcel)
+        self._taken = []
+        self._trim()
+        if not (self._ordinary or self._urgent):
+            self._filled.clear()
+            self._emptied.set()
+            self._overflow.ended()
+
+    def failed(self, error: BaseException | str) -> None:
+        self._outage.failed(error)
+        self._metrics.sink_up(self._sink, False)
+
+    def worked(self) -> None:
+        self._outage.ended()
+        self._metrics.sink_up(self._sink, True)
+
+    async def emptied(self) -> None:
+        await self._emptied.wait()
+
+    def abandon(self) -> None:
+        """Give up what is left. The metrics are about to go too, so say it in the log."""
+        left = [*self._taken, *self._ordinary, *self._urgent]
+        for parcel in left:
+            self.drop(parcel)
+        if left:
+            _logger.warning("Stopped with %d left in the queue for %s", len(left), self._sink)
+        self._ordinary.clear()
+        self._urgent.clear()
+        self.settle(left)

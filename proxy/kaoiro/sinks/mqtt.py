@@ -1,0 +1,198 @@
+"""Publish events to an MQTT broker, at least once, through any outage that the queue outlasts."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import socket
+import sys
+import time
+from typing import Literal
+from urllib.parse import unquote, urlsplit
+
+import aiomqtt
+
+from kaoiro.conversation.turn import Role
+from kaoiro.events import StatusEvent, TrendEvent, staff_event, stamp, turn_event
+from kaoiro.observation import Observation
+from kaoiro.privacy import TextPolicy
+from kaoiro.sinks.backlog import Backlog, Parcel, back_off, staff_parcels
+from kaoiro.sinks.metrics import Metrics
+from kaoiro.sinks.options import MqttOptions
+from kaoiro.sinks.tls import client_context
+from kaoiro.sinks.trend import Trend
+
+_BATCH = 100  # unacknowledged at once
+_GATHER_SECONDS = 0.01  # a busy proxy sends many events for each wake-up
+_TREND_SECONDS = 0.2
+_KEEPALIVE_SECONDS = 10
+_LONGEST_WAIT = 5.0
+# What cannot stand in one level of a topic. Brokers hang up on control characters.
+_ESCAPES = {code: f"%{code:02X}" for code in (*b"%/+#", *range(0x20), *range(0x7F, 0xA0))}
+
+# The libraries log each failed attempt, where one line for the outage is enough.
+_UNHEARD = logging.Logger("aiomqtt", logging.CRITICAL)
+
+
+class _Client(aiomqtt.Client):
+    async def lost(self) -> None:
+        """Raise as soon as the connection is gone."""
+        await asyncio.shield(self._disconnected)
+        raise aiomqtt.MqttError("the broker closed the connection")
+
+    def hang_up(self) -> None:
+        """Close without waiting, which also has the broker publish the last will.
+
+        aiomqtt's own exit waits on a frozen broker, and after a connect that timed out it leaves
+        the socket open, to take over our session when the broker thaws.
+        """
+        for future in self._connected, self._disconnected:
+            future.add_done_callback(lambda done: done.cancelled() or done.exception())
+        connection = self._client.socket()
+        if isinstance(connection, socket.socket):
+            with contextlib.suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+
+
+class MqttSink:
+    """Give `metrics` each observation too: trends are read from it."""
+
+    def __init__(
+        self,
+        options: MqttOptions,
+        metrics: Metrics,
+        *,
+        text_policy: TextPolicy = TextPolicy.PHRASES,
+        instance: str | None = None,
+        timeout: float = 10.0,
+    ) -> None:
+        self._options = options
+        self._metrics = metrics
+        self._policy = text_policy
+        self._instance = instance or f"{socket.gethostname()}-{os.getpid()}"
+        self._timeout = timeout
+        self._url = url = urlsplit(options.url.get_secret_value())
+        self._tls = None
+        if url.scheme == "mqtts":
+            self._tls = client_context(options.ca_file, options.cert_file, options.key_file)
+        self._port = url.port or (8883 if self._tls else 1883)
+        what = f"The MQTT broker {url.hostname}:{self._port}"
+        self._backlog = Backlog("mqtt", what, options.queue, metrics, self._build)
+        self._agents: set[str] = set()
+        self._retained: dict[str, Trend] = {}
+        self._client: _Client | None = None
+        self._failures = 0
+
+    def publish(self, observation: Observation) -> None:
+        if not observation.counts:
+            return
+        self._agents.add(observation.agent)
+        kind = "utterance" if observation.turn.role is Role.USER else "reply"
+        self._backlog.put(Parcel(kind, observation))
+        if observation.outcome.alarms or observation.decisions:
+            for parcel in staff_parcels(observation):
+                self._backlog.put(parcel)
+
+    async def run(self) -> None:
+        try:
+            while True:
+                try:
+                    await self._connect_and_deliver()
+                except* Exception as errors:
+                    self._backlog.failed(errors.exceptions[0])
+                self._failures += 1
+                await asyncio.sleep(back_off(self._failures, _LONGEST_WAIT))
+        finally:
+            self._backlog.abandon()
+
+    async def flush(self) -> None:
+        await self._backlog.emptied()
+        if self._client:
+            with contextlib.suppress(aiomqtt.MqttError):
+                await self._send_trends(self._client)
+
+    async def _connect_and_deliver(self) -> None:
+        url, status = self._url, self._topic("status", self._instance)
+        client = _Client(
+            url.hostname or "",
+            self._port,
+            username=unquote(url.username) if url.username else None,
+            password=unquote(url.password) if url.password else None,
+            identifier=f"kaoiro-{self._instance}",
+            will=aiomqtt.Will(status, self._status("offline"), qos=1, retain=True),
+            tls_context=self._tls,
+            timeout=self._timeout,
+            keepalive=_KEEPALIVE_SECONDS,
+            max_inflight_messages=_BATCH,
+            logger=_UNHEARD,
+        )
+        client.pending_calls_threshold = sys.maxsize
+        try:
+            await client.__aenter__()
+            await client.publish(status, self._status("online"), qos=1, retain=True)
+            self._backlog.worked()
+            self._client, self._failures = client, 0
+            self._retained.clear()  # a restarted broker may have forgotten them
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(client.lost())
+                tasks.create_task(self._deliver_events(client))
+                tasks.create_task(self._deliver_trends(client))
+        finally:
+            self._client = None
+            client.hang_up()
+
+    async def _deliver_events(self, client: _Client) -> None:
+        acknowledged: list[Parcel] = []
+
+        async def send(parcel: Parcel, payload: bytes) -> None:
+            topic = self._topic(parcel.observation.agent, parcel.kind)
+            await client.publish(topic, payload, qos=1, timeout=float("inf"))
+            acknowledged.append(parcel)
+
+        while True:
+            try:
+                batch = await self._backlog.take(_BATCH)
+                async with asyncio.timeout(self._timeout):
+                    await asyncio.gather(*(send(*entry) for entry in batch))
+            finally:
+                self._backlog.settle(acknowledged)
+                acknowledged.clear()
+            if len(batch) < _BATCH:
+                await asyncio.sleep(_GATHER_SECONDS)
+
+    async def _deliver_trends(self, client: _Client) -> None:
+        # A trend also changes with no traffic, as turns leave the window.
+        while True:
+            await self._send_trends(client)
+            await asyncio.sleep(_TREND_SECONDS)
+
+    async def _send_trends(self, client: _Client) -> None:
+        for agent in tuple(self._agents):
+            trend = self._metrics.trend(agent)
+            if trend != self._retained.get(agent, Trend()):
+                event = TrendEvent(
+                    **stamp(time.time(), self._instance, agent),
+                    agent=agent,
+                    instance=self._instance,
+                    window=self._metrics.window,
+                    utterances=trend.utterances,
+                    attitude=trend.attitude,
+                    engagement=trend.engagement,
+                )
+                topic = self._topic(agent, "trend")
+                await client.publish(topic, event.model_dump_json(), qos=1, retain=True)
+                self._retained[agent] = trend
+
+    def _build(self, parcel: Parcel) -> bytes:
+        seen = parcel.observation
+        if parcel.n is None:
+            return turn_event(seen, self._policy).model_dump_json().encode()
+        event = staff_event(seen, self._policy, parcel.n)
+        return self._options.referring(event, seen.reference).model_dump_json().encode()
+
+    def _status(self, status: Literal["online", "offline"]) -> str:
+        identity = stamp(time.time(), self._instance, status)
+        return StatusEvent(**identity, instance=self._instance, status=status).model_dump_json()
+
+    def _topic(self, *levels: str) -> str:
+        return "/".join([self._options.prefix, *(level.translate(_ESCAPES) for level in levels)])
