@@ -1,0 +1,86 @@
+"""The shipped word lists: every row can fire, none repeats another, and there are enough."""
+
+from collections import Counter, defaultdict
+
+import pytest
+
+from mlask import Emotion, Kind, lexicon
+from mlask.emotions import VALENCE
+from mlask.tables import SHIPPED, read_table
+
+ROWS = lexicon.shipped_rows()
+TABLES = ["expressions", "evaluative", "emotemes", "emoji", "formulas", "emoticon_symbols"]
+EMOTEMES = sorted(lexicon.EMOTEMES)
+
+
+def rows_of(*kinds):
+    return [row for row in ROWS if row.kind in kinds]
+
+
+def sentences(row, spelling):
+    """Places where the row should be found. A particle suits only some of the words before it."""
+    if row.kind is Kind.PARTICLE:
+        return [f"{clause}{spelling}。" for clause in ("明日は行く", "今日は雨", "これは高い")]
+    if row.kind is Kind.EMOTICON:
+        return [f"さっき着きました{spelling}"]
+    return [f"さっきの件、{spelling.strip('^$')}。"]
+
+
+@pytest.mark.parametrize("kind", [kind for kind in Kind if kind is not Kind.TONE])
+def test_every_row_and_spelling_fires_in_a_sentence(kind):
+    rows_in = lexicon.load().rows_in
+    silent = [
+        (row.place, spelling)
+        for row in rows_of(kind)
+        for spelling in (row.word, *row.spellings)
+        if not any(row in rows_in(sentence) for sentence in sentences(row, spelling))
+    ]
+    assert rows_of(kind)
+    assert silent == []
+
+
+def test_no_row_repeats_another_after_normalisation():
+    phrases = defaultdict(list)
+    for row in ROWS:
+        phrases[lexicon.row_key(row)].append(row.phrase)
+    assert [same for same in phrases.values() if len(same) > 1] == []
+
+
+def test_no_spelling_repeats_a_phrase_or_another_spelling():
+    written = Counter(
+        (row.kind in EMOTEMES, spelling) for row in ROWS for spelling in (row.word, *row.spellings)
+    )
+    assert [spelling for (_, spelling), count in written.items() if count > 1] == []
+
+
+@pytest.mark.parametrize(
+    ("kinds", "least"),
+    [([Kind.EXPRESSION], 2100), (EMOTEMES, 907), ([Kind.EVALUATION], 1200)],
+    ids=["the paper's expressions", "the paper's emotemes", "evaluative words"],
+)
+def test_there_are_enough_distinct_rows(kinds, least):
+    assert len({lexicon.row_key(row) for row in rows_of(*kinds)}) >= least
+
+
+def test_there_are_as_many_emoticon_symbols_as_in_the_paper():
+    table = read_table(SHIPPED / "emoticon_symbols.tsv", ["symbol"])
+    symbols = [cells["symbol"] for _, cells in table]
+    assert {len(symbol) for symbol in symbols} == {1}
+    assert len(symbols) == len(set(symbols)) >= 362
+
+
+@pytest.mark.parametrize(("kind", "least"), [(Kind.EXPRESSION, 80), (Kind.EMOTICON, 5)])
+def test_every_type_of_emotion_is_covered(kind, least):
+    counts = Counter(emotion for row in rows_of(kind) for emotion in row.emotions)
+    assert [emotion for emotion in Emotion if counts[emotion] < least] == []
+
+
+def test_no_emotion_contradicts_the_polarity_of_its_row():
+    for row in ROWS:
+        valences = {row.sign, *(VALENCE[emotion] for emotion in row.emotions)}
+        assert not (min(valences) < 0 < max(valences)), row.place
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_each_table_opens_with_its_format(name):
+    assert (SHIPPED / f"{name}.tsv").read_text(encoding="utf-8").startswith("# format: 1\n")
