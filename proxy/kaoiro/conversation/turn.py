@@ -42,6 +42,18 @@ class Signal(Struct, frozen=True):
     """The lexicon phrase that showed it, if one did."""
 
 
+class Wording(Struct, frozen=True):
+    """What comparing two turns needs of their text, as hashes that every process agrees on."""
+
+    terms: tuple[int, ...] = ()
+    """Each kanji, katakana word, Latin word and number, once."""
+    sentences: tuple[int, ...] = ()
+    """Each sentence that is more than a courtesy."""
+    whole: int = 0
+    asks: bool = False
+    """It holds a question or a request."""
+
+
 class Turn(Struct, frozen=True):
     role: Role
     length: int
@@ -52,3 +64,6 @@ class Turn(Struct, frozen=True):
     """The agent answered with an error, or not at all."""
     signals: tuple[Signal, ...] | None = None
     """Signals recorded earlier. When given, `step` uses them and needs none of the fields below."""
+    cues: tuple[Signal, ...] = ()
+    """What the turn's phrases suggest, before the conversation so far is considered."""
+    wording: Wording = Wording()

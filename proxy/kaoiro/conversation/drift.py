@@ -1,0 +1,59 @@
+"""Drift detection: a leaky one-sided CUSUM over the signals.
+
+Bad signs add pressure, good ones take it away, and it leaks with each user turn. So one strong
+sign (an outburst), a few early ones (a bad start) and many weak ones (a slide) all reach the
+threshold. The episode lasts until the pressure has fallen well below it.
+"""
+
+from msgspec import Struct
+
+from kaoiro.conversation.profile import Profile
+from kaoiro.conversation.turn import Signal
+
+KEPT = 0.8
+"""The share of pressure that outlasts one exchange."""
+RECOVERED = 0.4
+"""An episode ends below this share of the threshold."""
+CEILING = 2.0
+"""In thresholds. Without it a long bad stretch would hide a recovery for many turns."""
+FRESH = 0.25
+"""In thresholds: how much new pressure in one exchange shows that things are still going badly."""
+_NEGLIGIBLE = 0.02
+
+
+class Drift(Struct, frozen=True, array_like=True):
+    causes: dict[str, float] = {}
+    """The pressure, by the signal that it came from."""
+    drifting: bool = False
+    worsened: bool = False
+    """The last exchange added pressure."""
+
+    @property
+    def pressure(self) -> float:
+        return sum(self.causes.values())
+
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        ranked = sorted(self.causes, key=lambda name: (-self.causes[name], name))
+        least = 0.05 * self.pressure
+        return tuple(name for name in ranked if self.causes[name] >= least)
+
+
+def advance(drift: Drift, exchange: tuple[Signal, ...], profile: Profile) -> Drift:
+    """Take in a user turn's signals, with those of the agent's turns before it."""
+    causes = {name: KEPT * value for name, value in drift.causes.items() if value > _NEGLIGIBLE}
+    added = relief = 0.0
+    for signal in exchange:
+        if weights := profile.weights.get(signal.name):
+            amount = weights.pressure * signal.strength
+            if amount > 0:
+                causes[signal.name] = causes.get(signal.name, 0.0) + amount
+                added += amount
+            else:
+                relief -= amount
+    total = sum(causes.values())
+    pressure = min(max(total - relief, 0.0), CEILING * profile.threshold)
+    if pressure < total:
+        causes = {name: value * pressure / total for name, value in causes.items() if pressure}
+    drifting = pressure >= profile.threshold * (RECOVERED if drift.drifting else 1)
+    return Drift(causes, drifting, added - relief >= FRESH * profile.threshold)

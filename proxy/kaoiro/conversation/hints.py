@@ -1,0 +1,64 @@
+"""The default texts of counteractions. They are fixed: nothing that a user wrote gets in."""
+
+from collections.abc import Sequence
+
+from kaoiro.conversation.signals import SIGNALS
+
+_OPENING = "【応対メモ】"
+# The agent speaks for the operator, so a hint must not lead it to offer what may not exist.
+_CLOSING = "案内にない対応や補償は約束せず、このメモには触れないでください。"
+
+CLARIFY = (
+    f"{_OPENING}会話がうまく進んでいない可能性があります。{{advice}}"
+    "まず相手の言いたいことを短く受け止め、確認の質問を一つだけしてください。"
+    f"{_CLOSING}"
+)
+CHANGE_APPROACH = (
+    f"{_OPENING}行き違いが続いています。{{advice}}"
+    "これまでとは別の方法で説明し、担当者に相談できる窓口があれば、その利用も提案してください。"
+    f"{_CLOSING}"
+)
+OFFER_PERSON = (
+    f"{_OPENING}ユーザーは人による対応を希望しています。引き止めずに希望を受け止め、"
+    "担当者への連絡方法が分かれば案内し、分からなければその旨を正直に伝えてください。"
+    f"{_CLOSING}"
+)
+STAY_CALM = (
+    f"{_OPENING}ユーザーが強い言葉を使っています。言い返さず、謝罪も重ねず、"
+    "落ち着いて用件を一つ確認してください。"
+    f"{_CLOSING}"
+)
+SET_BOUNDARY = (
+    f"{_OPENING}強い言葉が続いています。用件には引き続き応じる姿勢を示したうえで、"
+    "そのような言葉は控えてほしいと、丁寧に一度だけ伝えてください。"
+    f"{_CLOSING}"
+)
+NOTIFY_DRIFT = "会話の行き違いが続いています（{reasons}）。"
+NOTIFY_HANDOFF = "ユーザーが人による対応を希望しています。"
+NOTIFY_ABUSE = "ユーザーから暴言がありました。"
+NOTIFY = "確認が必要な会話があります（{reasons}）。"
+
+ADVICE = {
+    "user_repeats": "ユーザーは同じ用件を言い直しています。",
+    "user_corrects": "ユーザーが誤解を訂正しています。訂正された内容を優先してください。",
+    "user_puzzled": "ユーザーは直前の応答に戸惑っています。平易な言葉を使ってください。",
+    "user_remarks": "ユーザーは話がかみ合っていないと感じています。",
+    "user_complains": "ユーザーは応対に不満を示しています。弁解は控えてください。",
+    "user_gives_up": "ユーザーは解決をあきらめかけています。",
+    "user_curt": "ユーザーの返事が短くなっています。応答も簡潔にしてください。",
+    "user_cold": "言葉は丁寧ですが、ユーザーは不満を抱いているようです。",
+    "user_negative": "ユーザーは否定的な気持ちを示しています。",
+    "agent_repeats": "同じ応答が続いています。同じ文面は繰り返さないでください。",
+    "agent_misunderstands": "用件を理解できていません。選択肢を示すと答えやすくなります。",
+    "agent_apologises": "謝罪が続いています。謝るよりも、次にできることを示してください。",
+    "agent_ignores": "ユーザーの質問に答えられていないようです。",
+    "agent_fails": "直前の応答がエラーで届いていません。",
+    "agent_slow": "ユーザーを待たせています。要点から伝えてください。",
+}
+
+
+def fill(text: str, reasons: Sequence[str]) -> str:
+    """Put in {advice}, for the two weightiest reasons, and {reasons}, their labels."""
+    advice = [ADVICE[reason] for reason in reasons if reason in ADVICE][:2]
+    labels = "、".join(SIGNALS[reason].ja for reason in reasons if reason in SIGNALS)
+    return text.replace("{advice}", "".join(advice)).replace("{reasons}", labels or "-")

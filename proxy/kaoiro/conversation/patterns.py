@@ -1,0 +1,66 @@
+"""The notation of the signal phrases, compiled to regular expressions.
+
+    (a|b|)   a, b or nothing          {name}   a class of words, defined in an earlier row
+    ~        up to 10 characters      ^  $     the start and the end of a clause
+
+Patterns run on `wording.plain` text, where a line break or ? stands around each sentence.
+"""
+
+import re
+from dataclasses import dataclass
+
+BREAKS = "\n?、"
+_SPECIAL = {
+    "~": r"([^\n?]{0,10}?)",  # captured, so that the user's own words can be cut from evidence
+    "^": f"[{BREAKS}]",
+    "$": f"(?=[ーっ〜w笑]{{0,8}}[{BREAKS}])",
+}
+_PIECES = re.compile(r"[()|~^$]|[^()|~^$]+")
+_OPEN = "\0"  # in an opening: anything may follow
+
+
+@dataclass(frozen=True)
+class Pattern:
+    source: str
+    """The regular expression."""
+    openings: frozenset[str]
+    """The first one or two characters of every possible match, by which it is indexed."""
+
+
+def parse(notation: str) -> Pattern:
+    """Compile a pattern whose classes are already written out."""
+    pieces = _PIECES.findall(notation)[::-1]
+    source, openings = _choice(pieces)
+    if pieces:
+        raise ValueError("a ) has no (")
+    return Pattern(source, frozenset(opening.partition(_OPEN)[0] for opening in openings))
+
+
+def _choice(pieces: list[str]) -> tuple[str, set[str]]:
+    source, openings = _sequence(pieces)
+    while pieces and pieces[-1] == "|":
+        pieces.pop()
+        other, others = _sequence(pieces)
+        source, openings = f"{source}|{other}", openings | others
+    return source, openings
+
+
+def _sequence(pieces: list[str]) -> tuple[str, set[str]]:
+    source, openings = "", {""}
+    while pieces and pieces[-1] not in "|)":
+        piece = pieces.pop()
+        if piece == "(":
+            inner, following = _choice(pieces)
+            if not pieces:
+                raise ValueError("a ( has no )")
+            pieces.pop()
+            source += f"(?:{inner})"
+        elif piece in _SPECIAL:
+            source += _SPECIAL[piece]
+            following = set(BREAKS if piece == "^" else _OPEN)
+        else:
+            source += re.escape(piece)
+            following = {piece[:2]}
+        done = {opening for opening in openings if len(opening) == 2}
+        openings = done | {(head + tail)[:2] for head in openings - done for tail in following}
+    return source, openings

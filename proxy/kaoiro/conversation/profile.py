@@ -1,0 +1,71 @@
+"""The weights of the signals and the alarm threshold, as a plain JSON file."""
+
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct
+
+from kaoiro.conversation.signals import SIGNALS
+from kaoiro.errors import UsageError
+
+FORMAT = 1
+
+Weight = Annotated[float, Meta(ge=-100, le=100)]
+
+
+class Weights(Struct, frozen=True, forbid_unknown_fields=True):
+    """What one signal, at full strength, adds to each of the three figures."""
+
+    attitude: Weight = 0.0
+    pressure: Weight = 0.0
+    trouble: Weight = 0.0
+
+
+class Profile(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    format: int = FORMAT
+    note: str = ""
+    threshold: Annotated[float, Meta(gt=0, le=100)]
+    """The pressure at which an episode of drift starts."""
+    slow_seconds: Annotated[float, Meta(gt=0)] = 10.0
+    trouble_bias: Weight
+    weights: dict[str, Weights]
+
+    def __post_init__(self) -> None:
+        for name, weights in self.weights.items():
+            if name not in SIGNALS:
+                raise ValueError(f"{name!r} is not a signal")
+            sign = -1 if SIGNALS[name].good else 1
+            if min(-sign * weights.attitude, sign * weights.pressure, sign * weights.trouble) < 0:
+                raise ValueError(f"a weight of {name} has the wrong sign")
+
+    def to_json(self) -> bytes:
+        return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
+
+
+class _Header(Struct):
+    format: int
+
+
+def load_profile(path: Path | None = None) -> Profile:
+    """The profile in this file, or the shipped one."""
+    if path is None:
+        return _shipped()
+    try:
+        data = path.read_bytes()
+        version = msgspec.json.decode(data, type=_Header).format
+        if version != FORMAT:
+            raise ValueError(f"it has format {version}, and this kaoiro reads format {FORMAT}")
+        return msgspec.json.decode(data, type=Profile)
+    except OSError as error:
+        raise UsageError(f"cannot read the profile {path}: {error.strerror}") from error
+    except (ValueError, msgspec.DecodeError) as error:
+        raise UsageError(f"cannot use the profile {path}: {error}") from error
+
+
+@cache
+def _shipped() -> Profile:
+    data = files("mlask_lexicons").joinpath("profile.json").read_bytes()
+    return msgspec.json.decode(data, type=Profile)

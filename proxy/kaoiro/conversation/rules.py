@@ -1,0 +1,220 @@
+"""Rules: conditions, then actions. Each is one `[[rules]]` table of the config file."""
+
+import re
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+from typing import Annotated, Any, NamedTuple, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ModelWrapValidatorHandler,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from kaoiro.conversation import hints
+from kaoiro.conversation.outcome import Action, Counteraction
+from kaoiro.conversation.signals import SIGNALS
+
+
+class Trigger(StrEnum):
+    DRIFT = "drift"  # an episode starts, or goes on with fresh signs
+    HANDOFF_REQUEST = "handoff_request"
+    ABUSE = "abuse"
+    RECOVERY = "recovery"
+    TURN = "turn"  # any user turn
+
+
+class Occasion(NamedTuple):
+    level: int
+    """How many times this trigger has come up in the conversation, this one included."""
+    reasons: tuple[str, ...]
+
+
+Text = Annotated[str, Field(min_length=1, max_length=4000, pattern=r"\S")]
+Count = Annotated[int, Field(ge=1, strict=True)]
+Attitude = Annotated[float, Field(ge=-1, le=1)]
+
+
+class Rule(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    name: Annotated[str, Field(pattern=r"^[\w.-]{1,64}$")]
+    on: Trigger
+    min_level: Count = 1
+    max_level: Count | None = None
+    signals: tuple[str, ...] = ()
+    """At least one of these is among the reasons."""
+    attitude_below: Attitude | None = None
+    attitude_above: Attitude | None = None
+    cooldown: Annotated[int, Field(ge=0, strict=True)] = 0
+    """User turns to sit out after acting."""
+    limit: Count | None = None
+    """The most times that it acts in one conversation."""
+
+    hint: Text | None = None
+    notify: Text | None = None
+    reply: Text | None = None
+    reroute: Text | None = None
+
+    def actions_used(self) -> set[Action]:
+        return {action for action in Action if getattr(self, action) is not None}
+
+    def upstreams_used(self) -> set[str]:
+        return {self.reroute} if self.reroute else set()
+
+    @field_validator("hint", "notify", mode="before")
+    @classmethod
+    def _default_text(cls, value: object, info: Any) -> object:
+        if not isinstance(value, bool):
+            return value
+        texts = _DEFAULT_HINTS if info.field_name == "hint" else _DEFAULT_NOTICES
+        on = info.data.get("on")
+        if value and on is not None and on not in texts:
+            raise ValueError(f'there is no default text for on = "{on}"; write one')
+        return texts.get(on) if value else None
+
+    @field_validator("hint", "notify", "reply")
+    @classmethod
+    def _known_placeholders(cls, text: str | None) -> str | None:
+        for name in re.findall(r"\{([a-z_]+)\}", text or ""):
+            if name not in ("advice", "reasons"):
+                raise ValueError(f"{{{name}}} is unknown; use {{advice}} or {{reasons}}")
+        return text
+
+    @field_validator("signals")
+    @classmethod
+    def _known_signals(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        for name in names:
+            if name not in SIGNALS:
+                raise ValueError(f"{name!r} is not a signal; choose from {', '.join(SIGNALS)}")
+        return names
+
+    @model_validator(mode="after")
+    def _can_act(self) -> Self:
+        if not self.actions_used():
+            raise ValueError("it has no action; give hint, notify, reply or reroute")
+        if self.reply and self.hint:
+            raise ValueError("a reply takes the agent's place, so the hint would reach nobody")
+        if self.max_level is not None and self.max_level < self.min_level:
+            raise ValueError("max_level is below min_level, so it could never act")
+        low, high = self.attitude_above, self.attitude_below
+        if (-1 if low is None else low) >= (1 if high is None else high):
+            raise ValueError("no attitude lies in its range, so it could never act")
+        return self
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _name_the_rule(cls, data: Any, handler: ModelWrapValidatorHandler[Self]) -> Self:
+        try:
+            return handler(data)
+        except ValidationError as error:
+            if not isinstance(data, Mapping) or "name" not in data:
+                raise
+            causes = [
+                "".join(f"{key}: " for key in fault["loc"])
+                + fault["msg"]
+                .removeprefix("Value error, ")
+                .replace("Extra inputs are not permitted", "a rule has no such key")
+                for fault in error.errors()
+            ]
+            raise ValueError(f"rule {data['name']!r}: {'; '.join(causes)}") from None
+
+
+_DEFAULT_HINTS = {
+    Trigger.DRIFT: hints.CLARIFY,
+    Trigger.HANDOFF_REQUEST: hints.OFFER_PERSON,
+    Trigger.ABUSE: hints.STAY_CALM,
+}
+_DEFAULT_NOTICES = dict.fromkeys(Trigger, hints.NOTIFY) | {
+    Trigger.DRIFT: hints.NOTIFY_DRIFT,
+    Trigger.HANDOFF_REQUEST: hints.NOTIFY_HANDOFF,
+    Trigger.ABUSE: hints.NOTIFY_ABUSE,
+}
+
+DEFAULT_RULES = (
+    Rule(name="offer-person", on=Trigger.HANDOFF_REQUEST, hint=hints.OFFER_PERSON),
+    Rule(name="call-staff", on=Trigger.HANDOFF_REQUEST, notify=hints.NOTIFY_HANDOFF, cooldown=5),
+    Rule(name="stay-calm", on=Trigger.ABUSE, max_level=1, hint=hints.STAY_CALM),
+    Rule(name="set-boundary", on=Trigger.ABUSE, min_level=2, hint=hints.SET_BOUNDARY),
+    Rule(name="report-abuse", on=Trigger.ABUSE, notify=hints.NOTIFY_ABUSE, cooldown=5),
+    Rule(name="clarify", on=Trigger.DRIFT, max_level=1, hint=hints.CLARIFY),
+    Rule(name="change-approach", on=Trigger.DRIFT, min_level=2, hint=hints.CHANGE_APPROACH),
+    Rule(
+        name="notify-staff", on=Trigger.DRIFT, min_level=3, notify=hints.NOTIFY_DRIFT, cooldown=10
+    ),
+)
+
+Fired = dict[str, tuple[int, int]]
+"""For each rule that has acted: how many times, and at which user turn it last did."""
+
+_URGENT = (Trigger.HANDOFF_REQUEST, Trigger.ABUSE)
+_URGENT_SIGNALS = frozenset({"user_asks_for_person", "user_abusive"})
+
+
+def apply(
+    rules: Sequence[Rule],
+    occasions: Mapping[Trigger, Occasion],
+    fired: Fired,
+    *,
+    user_turn: int,
+    attitude: float,
+    holdout: bool,
+) -> tuple[Fired, tuple[Counteraction, ...]]:
+    """The counteractions of one user turn. Of each action but notify, the first one wins."""
+    due = [
+        rule
+        for rule in rules
+        if rule.on in occasions
+        and _holds(rule, occasions[rule.on], attitude)
+        and _rested(rule, fired, user_turn)
+    ]
+    if not due:
+        return fired, ()
+    due.sort(key=lambda rule: not _urgent(rule, occasions[rule.on]))
+    fired = dict(fired)
+    counteractions: list[Counteraction] = []
+    for rule in due:
+        reasons = occasions[rule.on].reasons
+        held_out = holdout and not _urgent(rule, occasions[rule.on])
+        taken = {each.action for each in counteractions} - {Action.NOTIFY}
+        actions = sorted(rule.actions_used() - taken)
+        for action in actions:
+            value, reroutes = getattr(rule, action), action is Action.REROUTE
+            counteractions.append(
+                Counteraction(
+                    action,
+                    rule.name,
+                    reasons,
+                    text="" if reroutes else hints.fill(value, reasons),
+                    upstream=value if reroutes else "",
+                    held_out=held_out and action is not Action.NOTIFY,
+                )
+            )
+        if actions:
+            fired[rule.name] = (fired.get(rule.name, (0, 0))[0] + 1, user_turn)
+    return fired, tuple(counteractions)
+
+
+def _urgent(rule: Rule, occasion: Occasion) -> bool:
+    named = _URGENT_SIGNALS.intersection(rule.signals, occasion.reasons)
+    return rule.on in _URGENT or (rule.on is Trigger.TURN and bool(named))
+
+
+def _holds(rule: Rule, occasion: Occasion, attitude: float) -> bool:
+    return (
+        rule.min_level <= occasion.level <= (rule.max_level or occasion.level)
+        and (not rule.signals or not set(rule.signals).isdisjoint(occasion.reasons))
+        and (rule.attitude_below is None or attitude < rule.attitude_below)
+        and (rule.attitude_above is None or attitude > rule.attitude_above)
+    )
+
+
+def _rested(rule: Rule, fired: Fired, user_turn: int) -> bool:
+    if rule.name not in fired:
+        return True
+    times, last = fired[rule.name]
+    return user_turn - last > rule.cooldown and (rule.limit is None or times < rule.limit)
