@@ -1,1 +1,22 @@
-"""kaoiro reads how the users of a Japanese chatbot feel."""
+"""kaoiro reads how the users of a Japanese chatbot feel.
+
+`Monitor`, `Assessment` and `UsageError` are the package's public names. Its modules are private.
+"""
+
+from typing import TYPE_CHECKING
+
+from kaoiro.errors import UsageError
+
+if TYPE_CHECKING:
+    from kaoiro.embedded import Assessment, Monitor
+
+__all__ = ["Assessment", "Monitor", "UsageError"]
+
+
+def __getattr__(name: str) -> object:
+    # Loaded on first use, so that the offline commands start without the server's libraries.
+    if name in __all__:
+        from kaoiro import embedded
+
+        return getattr(embedded, name)
+    raise AttributeError(name)

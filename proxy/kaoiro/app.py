@@ -1,0 +1,131 @@
+"""Opens the two ports, and runs until told to stop."""
+
+import asyncio
+import contextlib
+import gc
+import logging
+import os
+import signal
+import sys
+from collections.abc import AsyncIterator, Coroutine
+from typing import Any, NamedTuple
+
+from aiohttp import web
+from yarl import URL
+
+from kaoiro.errors import UsageError
+from kaoiro.server.admin import admin_app
+from kaoiro.server.guard import is_loopback
+from kaoiro.server.relay import Relay
+from kaoiro.server.upstream import trust
+from kaoiro.service import Service
+
+logger = logging.getLogger(__name__)
+
+
+class Addresses(NamedTuple):
+    proxy: str
+    admin: str
+
+
+def run(main: Coroutine[Any, Any, None]) -> None:
+    if sys.platform == "win32":
+        asyncio.run(main)
+        return
+    import resource
+
+    import uvloop
+
+    # Each stream takes two descriptors, and the usual soft limit is 1,024.
+    with contextlib.suppress(ValueError, OSError):
+        hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (65_536 if hard < 0 else hard, hard))
+    uvloop.run(main)
+
+
+async def serve(service: Service) -> None:
+    stop = on_signals(service)
+    async with listening(service) as addresses:
+        logger.info(
+            "relaying on %s; console and metrics on %s; %s",
+            *addresses,
+            "acting" if service.monitor.acting else "observing only",
+            extra={"fields": addresses._asdict()},
+        )
+        await stop.wait()
+        logger.info("stopping: waiting for open requests")
+
+
+def on_signals(service: Service) -> asyncio.Event:
+    """SIGHUP reloads. The event is set by SIGTERM or Ctrl-C; a second one does not wait."""
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    reloads: set[asyncio.Task[None]] = set()
+
+    async def reload() -> None:
+        with contextlib.suppress(UsageError):
+            await service.reload()
+
+    def start_reload() -> None:
+        reloads.add(task := loop.create_task(reload()))
+        task.add_done_callback(reloads.discard)
+
+    if sys.platform != "win32":
+        loop.add_signal_handler(signal.SIGHUP, start_reload)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            loop.add_signal_handler(number, lambda: os._exit(1) if stop.is_set() else stop.set())
+    return stop
+
+
+@contextlib.asynccontextmanager
+async def listening(service: Service, *, chat_path: str | None = None) -> AsyncIterator[Addresses]:
+    settings, limits = service.started_with, service.started_with.limits
+    if not (is_loopback(settings.admin_host) or settings.admin_token):
+        raise UsageError("an admin port beyond loopback needs KAOIRO_ADMIN_TOKEN")
+    relay = Relay(service, trust(settings.upstream_ca))
+    service.metrics.connections(lambda: relay.open)
+    server = web.Server(
+        relay.handle,
+        handler_cancellation=True,
+        access_log=None,
+        auto_decompress=False,
+        keepalive_timeout=limits.client_seconds,
+        max_line_size=limits.header_bytes,
+        max_field_size=limits.header_bytes,
+        max_headers=limits.headers,
+    )
+    async with contextlib.AsyncExitStack() as stack:
+        stack.push_async_callback(relay.close)
+        await stack.enter_async_context(service.running())
+        # What was loaded stays for good: spare the collector from walking it during requests.
+        gc.collect()
+        gc.freeze()
+        runner = web.ServerRunner(server, shutdown_timeout=0.1)
+        site, proxy = await _listen(stack, runner, settings.host, settings.port, "--port")
+        app = admin_app(service, lambda: not relay.draining, chat_path and proxy + chat_path)
+        admin_runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
+        _, admin = await _listen(
+            stack, admin_runner, settings.admin_host, settings.admin_port, "--admin-port"
+        )
+        yield Addresses(proxy, admin)
+        relay.draining = True
+        await site.stop()
+        await relay.drain(limits.drain_seconds)
+
+
+async def _listen(
+    stack: contextlib.AsyncExitStack,
+    runner: web.ServerRunner | web.AppRunner,
+    host: str,
+    port: int,
+    flag: str,
+) -> tuple[web.TCPSite, str]:
+    await runner.setup()
+    stack.push_async_callback(runner.cleanup)
+    site = web.TCPSite(runner, host, port, backlog=2048)
+    try:
+        await site.start()
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+        raise UsageError(f"cannot listen on {host}:{port} ({flag}): {cause}") from None
+    reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return site, str(URL.build(scheme="http", host=reachable, port=runner.addresses[0][1]))

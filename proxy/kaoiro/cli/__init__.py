@@ -1,0 +1,52 @@
+"""The `kaoiro` command. Each module parses its flags, calls one function and prints."""
+
+import os
+import sys
+from importlib.metadata import version as installed_version
+from typing import Annotated
+
+import typer
+
+from kaoiro.errors import UsageError
+from mlask import LexiconError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+for name in ("demo", "serve", "analyze", "report", "compare", "correlate", "replay", "calibrate", "lexicon"):
+    try:
+        module = __import__(f"kaoiro.cli.{name}", fromlist=["_"])
+    except Exception:
+        if name in sys.argv:
+            raise
+        continue
+    app.add_typer(module.app, name=name) if name == "lexicon" else app.command()(getattr(module, name))
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Read how the users of a Japanese chatbot feel. Start with `kaoiro demo`."""
+    if version:
+        typer.echo(f"kaoiro {installed_version('kaoiro')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        typer.echo(context.get_help())
+
+
+def main() -> None:
+    try:
+        sys.exit(app(standalone_mode=False))
+    except (UsageError, LexiconError) as error:
+        _refuse(str(error))
+    except typer.TyperException as error:
+        _refuse(error.format_message())
+    except typer.Abort:
+        sys.exit(130)
+    except BrokenPipeError:  # as in `kaoiro report | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _refuse(message: str) -> None:
+    print(f"kaoiro: {message}", file=sys.stderr)
+    sys.exit(2)

@@ -1,0 +1,27 @@
+"""`kaoiro demo`."""
+
+import logging
+from typing import Annotated
+
+from typer import Option
+
+from kaoiro.cli.serve import AdminHost, AdminPort, Host, Mqtt, Port, Store
+
+
+def demo(
+    host: Host = None,
+    port: Port = None,
+    admin_host: AdminHost = None,
+    admin_port: AdminPort = None,
+    mqtt: Mqtt = None,
+    store: Store = None,
+    loop: Annotated[bool, Option("--loop", help="Keep the scripted users coming.")] = False,
+    once: Annotated[bool, Option("--once", help="Exit after the script.")] = False,
+) -> None:
+    """Watch a scripted bot lose a user, get a hint and win them back. Needs no network."""
+    flags = dict(locals())
+    from kaoiro import app, logs
+    from kaoiro.demo.show import show
+
+    logs.configure("text", logging.WARNING)
+    app.run(show(**flags))

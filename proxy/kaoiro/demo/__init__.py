@@ -1,0 +1,1 @@
+"""`kaoiro demo`: a scripted bot and scripted users, with the real proxy between them."""

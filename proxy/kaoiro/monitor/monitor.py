@@ -1,0 +1,145 @@
+"""Analyse, step, save, publish. Whatever fails here, the chat goes on."""
+
+import asyncio
+import itertools
+import logging
+import time
+from collections.abc import Coroutine, Sequence
+from typing import Any, NamedTuple
+
+from kaoiro.conversation import Action, Arm, Counteraction
+from kaoiro.logs import locate
+from kaoiro.monitor.draft import Gate
+from kaoiro.monitor.ledger import Entry, Ledger, Scope, Ticket
+from kaoiro.monitor.record import ForeignRecord
+from kaoiro.observation import Sink
+from kaoiro.outage import Outage
+from kaoiro.protocols import Speech
+from kaoiro.sinks.metrics import Metrics
+from kaoiro.stores.base import StoreError
+
+logger = logging.getLogger(__name__)
+
+# Shares of the budget that a request, and then its answer, may wait for a remote store.
+_REQUEST_SHARE, _ANSWER_SHARE = 0.6, 0.2
+_MOST_PENDING = 500
+
+
+class Verdict(NamedTuple):
+    """What to do with the request that carried a user's turn."""
+
+    entry: Entry
+    attitude: float | None = None
+    """For the agent's eyes. None when it must not be told."""
+    counteractions: Sequence[Counteraction] = ()
+    rerouted: str = ""
+
+    def taken(self, action: Action) -> Counteraction | None:
+        return next((c for c in self.counteractions if c.action is action), None)
+
+
+class Monitor:
+    def __init__(
+        self, ledger: Ledger, metrics: Metrics, sinks: Sequence[Sink], budget: float, acting: bool
+    ) -> None:
+        self.ledger, self.metrics, self.acting, self.budget = ledger, metrics, acting, budget
+        self._sinks = [metrics, *sinks]
+        self._pending: set[asyncio.Task[Entry | None]] = set()
+        self._faults: dict[str, Outage] = {}
+
+    @property
+    def paused(self) -> bool:
+        return self.ledger.store.paused
+
+    async def user_spoke(
+        self, scope: Scope, speech: Speech, abilities: frozenset[Action], since: float
+    ) -> Verdict | None:
+        """None when the turn was skipped. `since` is when its reading began, by perf_counter."""
+        began = time.perf_counter()
+        if began - since > self.budget:
+            self.metrics.skipped(scope.agent, "budget")
+            return None
+        gate = Gate(acting=self.acting, paused=self.paused, abilities=abilities)
+        wait = self.budget * _REQUEST_SHARE - (began - since)
+        entry = await self._enter(scope, self.ledger.ask(scope, speech, gate), wait)
+        self.metrics.analysed(scope.agent, time.perf_counter() - since)
+        if entry is None:
+            gate.abilities = frozenset()  # if it is saved after all, the request has left
+            return None
+        if not gate.open:
+            return Verdict(entry)
+        record = entry.record
+        taken = [
+            c for c in record.counteractions if c.action in abilities or c.action is Action.NOTIFY
+        ]
+        hidden = record.arm is Arm.HOLDOUT and not taken
+        rerouted = record.rerouted if Action.REROUTE in abilities else ""
+        return Verdict(entry, None if hidden else record.attitude, taken, rerouted)
+
+    async def agent_spoke(
+        self,
+        scope: Scope,
+        speeches: Sequence[Speech],
+        ticket: Ticket | None = None,
+        latency: float | None = None,
+        *,
+        whole: bool = True,
+        may_open: bool = False,
+    ) -> Entry | None:
+        entry, until = None, time.perf_counter() + self.budget * _ANSWER_SHARE
+        for names, group in itertools.groupby(speeches, lambda s: (s.conversation, s.alias)):
+            if ticket or any(names):
+                work = self.ledger.answer(
+                    scope, list(group), ticket, latency, whole=whole, may_open=may_open
+                )
+                entry = await self._enter(scope, work, until - time.perf_counter())
+        return entry
+
+    def fault(self, agent: str, where: str, error: Exception) -> None:
+        """Count a fault of our own, and log it the first time."""
+        self.metrics.skipped(agent, "error")
+        self._outage(where).failed(locate(error))
+
+    async def flush(self) -> None:
+        while self._pending:
+            await asyncio.wait(self._pending)
+
+    async def _enter(
+        self, scope: Scope, work: Coroutine[Any, Any, Entry | None], wait: float
+    ) -> Entry | None:
+        store = self.ledger.store
+        if not store.remote:
+            return await self._publish(scope, work)
+        if not store.up or len(self._pending) >= _MOST_PENDING:
+            work.close()
+            self.metrics.skipped(scope.agent, "store")
+            return None
+        # Its own task, so that a turn that was saved is published though we wait no longer.
+        task = asyncio.create_task(self._publish(scope, work))
+        self._pending.add(task)
+        task.add_done_callback(self._pending.discard)
+        await asyncio.wait([task], timeout=max(wait, 0))
+        return task.result() if task.done() else None
+
+    async def _publish(self, scope: Scope, work: Coroutine[Any, Any, Entry | None]) -> Entry | None:
+        try:
+            entry = await work
+        except StoreError:
+            self.metrics.skipped(scope.agent, "store")
+        except ForeignRecord:
+            self.metrics.skipped(scope.agent, "record")
+        except Exception as error:
+            self.fault(scope.agent, "analysis", error)
+        else:
+            for observation, sink in itertools.product(
+                entry.observations if entry else (), self._sinks
+            ):
+                try:
+                    sink.publish(observation)
+                except Exception as error:
+                    self._outage(type(sink).__name__).failed(locate(error))
+            return entry
+        return None
+
+    def _outage(self, where: str) -> Outage:
+        return self._faults.setdefault(where, Outage(logger, where))

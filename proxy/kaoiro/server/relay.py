@@ -1,0 +1,282 @@
+"""The proxy port: passes every request to its upstream, and every answer back as it arrives."""
+
+import asyncio
+import contextlib
+import logging
+import ssl
+from collections.abc import AsyncIterator, Sequence
+
+from aiohttp import ClientConnectorError, ClientError, ClientResponse, web
+from multidict import CIMultiDict
+from yarl import URL
+
+from kaoiro.config import Upstream
+from kaoiro.logs import locate
+from kaoiro.monitor.watch import Watch
+from kaoiro.outage import Outage
+from kaoiro.protocols import Adapter, Request, Response
+from kaoiro.protocols.splicing import put
+from kaoiro.server import routing, upstream
+from kaoiro.server.headers import Relayed, end_to_end, for_upstream, without_credentials
+from kaoiro.server.tap import Plan, Tap
+from kaoiro.server.websocket import Bridge, offered_protocols, wants_socket
+from kaoiro.service import Service
+
+logger = logging.getLogger(__name__)
+
+_UPSTREAM_FAILURES = (ClientError, OSError)
+_AGENT_IS_DOWN = (502, 503, 504)
+
+
+class Relay:
+    def __init__(self, service: Service, trusted: ssl.SSLContext) -> None:
+        self._service, self._metrics = service, service.metrics
+        limits = self._limits = service.started_with.limits
+        self._http = upstream.session(limits, trusted)
+        self._sockets = upstream.session(limits, trusted, sockets=True)
+        self._bridges: set[Bridge] = set()
+        self._outages: dict[str, Outage] = {}
+        self.draining = False
+        self.open = 0
+        """Requests, streams and WebSockets under way."""
+
+    async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
+        path, _, query = request.raw_path.partition("#")[0].partition("?")
+        if not path.startswith("/"):
+            return self._refuse("target", 400, "the request target must be a path")
+        watch = routing.choose(self._service.current.watches, request.headers.get("Host", ""), path)
+        if watch is None:
+            return self._refuse("no_route", 404, "no route is configured for this host and path")
+        if watch.route.strip_path:
+            path = path.removeprefix(watch.route.path)
+        copy = Request(request.method, path or "/", query, request.headers)
+        tap = Tap(self._service.monitor, watch, self._limits, copy)
+        if self.open >= self._limits.connections:
+            return self._refuse("connections", 503, "too many open requests", tap.adapters)
+        self.open += 1
+        try:
+            url = routing.target(watch.route.upstream_url, path, query)
+            headers = for_upstream(request, keep_host=watch.route.keep_host)
+            if wants_socket(request):
+                return await self._relay_socket(request, watch, tap, url, headers)
+            return await self._relay(request, watch, tap, url, headers)
+        except routing.EscapingPath:
+            return self._refuse("target", 400, "the path must not contain '..'", tap.adapters)
+        except _SilentClient:
+            return self._refuse("idle", 408, "the request's body did not arrive", tap.adapters)
+        finally:
+            self.open -= 1
+
+    async def drain(self, seconds: float) -> None:
+        """Wait for requests and streams to end, then send the WebSockets elsewhere."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while self.open > len(self._bridges):  # noqa: ASYNC110 - no signalling on the hot path
+                    await asyncio.sleep(0.02)
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(1):
+                await asyncio.gather(*(bridge.leave() for bridge in self._bridges))
+
+    async def close(self) -> None:
+        await self._http.close()
+        await self._sockets.close()
+
+    async def _relay(
+        self, request: web.BaseRequest, watch: Watch, tap: Tap, url: URL, headers: CIMultiDict[str]
+    ) -> web.StreamResponse:
+        if request.headers.get("Expect", "").lower() == "100-continue":
+            await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+            request.writer.output_size = 0
+        start = await self._read(request, self._limits.body_bytes if tap.adapters else 0)
+        whole = request.content.at_eof()
+        plan = Plan()
+        if not tap.adapters:
+            if request.method == "POST":
+                watch.saw_no_turn()
+        elif tap.fits(start) and whole:
+            plan = await tap.read(start)
+        if plan.reply:
+            await tap.replied(plan.reply)
+            return _respond(plan.reply, request)
+        if other := self._service.current.settings.upstreams.get(plan.rerouted):
+            url, headers = _reroute(other, tap, plan, headers)
+        headers.update(plan.headers)
+        if plan.body is not None:
+            start = plan.body
+            headers.popall("Content-Encoding", None)
+            headers.popall("Content-Length", None)
+        try:
+            answer = await self._http.request(
+                request.method,
+                url,
+                headers=headers,
+                data=(start or None) if whole else self._upload(request, start),
+                allow_redirects=False,
+            )
+        except _UPSTREAM_FAILURES as error:
+            return await self._agent_is_down(request, watch, tap, url, error)
+        return await self._pass_on(request, watch, tap, answer)
+
+    async def _relay_socket(
+        self, request: web.BaseRequest, watch: Watch, tap: Tap, url: URL, headers: CIMultiDict[str]
+    ) -> web.StreamResponse:
+        limit = self._limits.frame_bytes
+        protocols = offered_protocols(headers)
+        try:
+            agent = await self._sockets.ws_connect(
+                url,
+                headers=headers,
+                protocols=protocols,
+                autoclose=False,
+                autoping=False,
+                max_msg_size=limit,
+            )
+        except upstream.Refusal as refusal:
+            return await self._pass_on(request, watch, tap, refusal.response)
+        except _UPSTREAM_FAILURES as error:
+            return await self._agent_is_down(request, watch, tap, url, error)
+        self._metrics.relayed(watch.agent, 101)
+        bridge = Bridge(agent, tap, watch, limit)
+        self._bridges.add(bridge)
+        try:
+            await bridge.run(request)
+        finally:
+            self._bridges.discard(bridge)
+        return bridge.user
+
+    async def _pass_on(
+        self, request: web.BaseRequest, watch: Watch, tap: Tap, answer: ClientResponse
+    ) -> web.StreamResponse:
+        self._metrics.relayed(watch.agent, answer.status)
+        if self._outages and (outage := self._outages.get(answer.url.raw_authority)):
+            outage.ended()
+        response = Relayed(
+            status=answer.status, reason=answer.reason, headers=end_to_end(answer.headers)
+        )
+        if watch.route.show_attitude and tap.attitude is not None:
+            response.headers["X-Affect-Attitude"] = f"{tap.attitude:.2f}"
+        if self.draining:
+            response.force_close()
+        try:
+            if answer.status < 300:
+                tap.listen(answer.headers)
+            elif answer.status >= 400:
+                await tap.fail()
+                if answer.status in _AGENT_IS_DOWN and (apology := tap.apology()):
+                    return _respond(apology, request)
+            await response.prepare(request)
+            await _stream(request, response, answer, tap)
+        except (asyncio.CancelledError, ConnectionError):
+            await tap.finish(whole=False)
+            raise
+        finally:
+            answer.release() if answer.content.is_eof() else answer.close()
+        return response
+
+    async def _read(self, request: web.BaseRequest, limit: int) -> bytes:
+        """The body, or its start once that is past the limit."""
+        content = request.content
+        pieces = [content.read_nowait()] if request.body_exists else []
+        size = sum(map(len, pieces))
+        while size <= limit and limit and not content.at_eof():
+            pieces.append(await self._next_piece(request))
+            size += len(pieces[-1])
+        return b"".join(pieces)
+
+    async def _upload(self, request: web.BaseRequest, start: bytes) -> AsyncIterator[bytes]:
+        yield start
+        while piece := await self._next_piece(request):
+            yield piece
+
+    async def _next_piece(self, request: web.BaseRequest) -> bytes:
+        try:
+            async with asyncio.timeout(self._limits.client_seconds):
+                return await request.content.readany()
+        except TimeoutError:
+            raise _SilentClient from None
+
+    async def _agent_is_down(
+        self, request: web.BaseRequest, watch: Watch, tap: Tap, url: URL, error: Exception
+    ) -> web.StreamResponse:
+        if isinstance(error.__cause__, _SilentClient):
+            raise error.__cause__
+        self._metrics.relayed(watch.agent, None)
+        place = url.raw_authority
+        # Only a failure to connect is sure to quote none of the traffic.
+        cause = error if isinstance(error, ClientConnectorError) else locate(error)
+        self._outages.setdefault(place, Outage(logger, f"the upstream {place}")).failed(cause)
+        await tap.fail()
+        if apology := tap.apology():
+            return _respond(apology, request)
+        if isinstance(error, TimeoutError):
+            return _respond(_error(tap.adapters, 504, "the agent did not answer in time"))
+        return _respond(_error(tap.adapters, 502, "the agent could not be reached"))
+
+    def _refuse(
+        self, reason: str, status: int, message: str, adapters: Sequence[Adapter] = ()
+    ) -> web.Response:
+        self._metrics.refused(reason)
+        response = _respond(_error(adapters, status, message))
+        response.force_close()
+        return response
+
+
+class _SilentClient(Exception):
+    """The client stopped sending its body."""
+
+
+async def _stream(
+    request: web.BaseRequest, response: Relayed, answer: ClientResponse, tap: Tap
+) -> None:
+    content = answer.content
+    if not content.is_eof():
+        request.writer.send_headers()  # type: ignore[attr-defined]
+    while True:
+        try:
+            data = await content.readany()
+        except _UPSTREAM_FAILURES:
+            await tap.fail()
+            # Ending the response would make a broken reply look whole.
+            if request.transport:
+                request.writer.send_headers()  # type: ignore[attr-defined]
+                request.transport.close()
+            return
+        ended = content.at_eof()
+        # The reply is saved before its last bytes leave, so the next turn finds it on any replica.
+        if tap.feed(data) or ended:
+            await tap.finish()
+        if ended:
+            await response.write_eof(data)
+            return
+        await response.write(data)
+
+
+def _reroute(
+    other: Upstream, tap: Tap, plan: Plan, headers: CIMultiDict[str]
+) -> tuple[URL, CIMultiDict[str]]:
+    request = tap.request
+    headers = without_credentials(headers)
+    headers.update({name: value.get_secret_value() for name, value in other.headers.items()})
+    path = request.path
+    if other.model and "/models/" in path:  # Gemini names the model in the path
+        before, _, after = path.rpartition("/models/")
+        path = f"{before}/models/{other.model}:{after.partition(':')[2]}"
+    elif other.model:
+        with tap.guarded():
+            plan.body = put(plan.body or request.body, ["model"], other.model)
+    return routing.target(URL(other.url), path, routing.without_keys(request.query)), headers
+
+
+def _error(adapters: Sequence[Adapter], status: int, message: str) -> Response:
+    return (adapters[0] if adapters else Adapter()).error(status, f"kaoiro: {message}")
+
+
+def _respond(response: Response, request: web.BaseRequest | None = None) -> web.Response:
+    headers = {"Content-Type": response.content_type}
+    if request and (origin := request.headers.get("Origin")):
+        # The agent passed this page's preflight; without this the browser would hide our answer.
+        headers |= {
+            "Access-Control-Allow-Origin": origin,
+            "Access-Control-Allow-Credentials": "true",
+        }
+    return web.Response(status=response.status, body=response.body, headers=headers)

@@ -1,0 +1,120 @@
+"""Relays the messages of one WebSocket, pings and close codes included."""
+
+import asyncio
+import contextlib
+import time
+
+from aiohttp import ClientWebSocketResponse, WSCloseCode, WSMsgType, web
+from multidict import CIMultiDict
+
+from kaoiro.monitor.watch import Watch
+from kaoiro.protocols import Socket
+from kaoiro.server.headers import end_to_end
+from kaoiro.server.tap import Plan, Tap
+
+_End = web.WebSocketResponse | ClientWebSocketResponse
+_PER_HOP = ("Sec-WebSocket-Accept", "Sec-WebSocket-Extensions", "Sec-WebSocket-Protocol")
+
+
+def wants_socket(request: web.BaseRequest) -> bool:
+    return (
+        request.method == "GET"
+        and request.headers.get("Upgrade", "").lower() == "websocket"
+        and web.WebSocketResponse(compress=False).can_prepare(_without_protocols(request)).ok
+    )
+
+
+def _without_protocols(request: web.BaseRequest) -> web.BaseRequest:
+    # aiohttp logs the subprotocols that it does not know, and browsers put API keys in them.
+    headers = request.headers.copy()
+    headers.popall("Sec-WebSocket-Protocol", None)
+    return request.clone(headers=headers)
+
+
+def offered_protocols(headers: CIMultiDict[str]) -> list[str]:
+    """Takes this hop's negotiation out of the headers."""
+    headers.popall("Sec-WebSocket-Extensions", None)
+    offers = headers.popall("Sec-WebSocket-Protocol", ())
+    return [name.strip() for offer in offers for name in offer.split(",")]
+
+
+class Bridge:
+    def __init__(self, agent: ClientWebSocketResponse, tap: Tap, watch: Watch, limit: int) -> None:
+        self._agent, self._tap, self._watch = agent, tap, watch
+        self.user = web.WebSocketResponse(
+            autoclose=False, autoping=False, compress=False, max_msg_size=limit
+        )
+        self.user.headers.extend(end_to_end(agent._response.headers))
+        for name in _PER_HOP:
+            self.user.headers.popall(name, None)
+        if agent.protocol:
+            self.user.headers["Sec-WebSocket-Protocol"] = agent.protocol
+        self._socket: Socket | None = None
+        with tap.guarded():
+            opened = (adapter.open_socket(tap.request) for adapter in watch.adapters)
+            self._socket = next(filter(None, opened), None)
+
+    async def run(self, request: web.BaseRequest) -> None:
+        await self.user.prepare(_without_protocols(request))
+        pumps = [
+            asyncio.create_task(self._pump(self.user, self._agent)),
+            asyncio.create_task(self._pump(self._agent, self.user)),
+        ]
+        try:
+            await asyncio.wait(pumps, return_when=asyncio.FIRST_COMPLETED)
+            # The other direction may still be passing on the close frame.
+            await asyncio.wait(pumps, timeout=1)
+        finally:
+            for pump in pumps:
+                pump.cancel()
+            self._agent._response.close()
+            if request.transport:
+                request.transport.close()
+
+    async def leave(self) -> None:
+        """Tell both ends that we are going away, so that the client connects again."""
+        ends: tuple[_End, ...] = (self.user, self._agent)
+        await asyncio.gather(
+            *(end.close(code=WSCloseCode.GOING_AWAY) for end in ends), return_exceptions=True
+        )
+
+    async def _pump(self, source: _End, sink: _End) -> None:
+        with contextlib.suppress(ConnectionError):
+            while True:
+                message = await source.receive()
+                if message.type is WSMsgType.TEXT:
+                    read = self._from_user if source is self.user else self._from_agent
+                    if (frame := await read(message.data)) is not None:
+                        await sink.send_str(frame)
+                elif message.type is WSMsgType.BINARY:
+                    await sink.send_bytes(message.data)
+                elif message.type in (WSMsgType.PING, WSMsgType.PONG):
+                    await sink.send_frame(bytes(message.data), message.type)
+                elif message.type is WSMsgType.CLOSE:
+                    code, reason = message.data or WSCloseCode.OK, message.extra or ""
+                    await asyncio.gather(
+                        sink.close(code=code, message=reason.encode()), source.close(code=code)
+                    )
+                    return
+                else:
+                    return
+
+    async def _from_user(self, frame: str) -> str | None:
+        plan = Plan()
+        if self._socket is None:
+            self._watch.saw_no_turn()
+        elif self._tap.fits(frame):
+            with self._tap.guarded():
+                since = time.perf_counter()
+                if exchange := self._socket.from_user(frame):
+                    plan = await self._tap.take(exchange, since)
+        if plan.reply:
+            await self.user.send_str(await self._from_agent(plan.reply.body.decode()))
+            return None
+        return plan.body.decode() if plan.body else frame
+
+    async def _from_agent(self, frame: str) -> str:
+        if self._socket and self._tap.fits(frame):
+            with self._tap.guarded():
+                await self._tap.hear(self._socket.from_agent(frame))
+        return frame

@@ -1,0 +1,173 @@
+"""The monitor with its store and sinks, built from settings. It listens on no port."""
+
+import asyncio
+import contextlib
+import logging
+import secrets
+from collections.abc import AsyncIterator, Callable, Sequence
+from typing import NamedTuple
+
+from prometheus_client import CollectorRegistry, generate_latest
+
+from kaoiro.config import Settings
+from kaoiro.console.history import MemoryHistory, SharedHistory
+from kaoiro.conversation import Reader, load_profile
+from kaoiro.errors import UsageError
+from kaoiro.monitor.direct import Assessment, PostedTurn, assess
+from kaoiro.monitor.ledger import Ledger
+from kaoiro.monitor.monitor import Monitor
+from kaoiro.monitor.watch import Watch
+from kaoiro.observation import Sink
+from kaoiro.sinks.log import LogSink
+from kaoiro.sinks.metrics import Metrics
+from kaoiro.sinks.mqtt import MqttSink
+from kaoiro.sinks.webhook import WebhookSink
+from kaoiro.stores.base import Store
+from kaoiro.stores.memory import MemoryStore
+from kaoiro.stores.valkey import ValkeyStore
+from mlask import Analyzer, LexiconError
+
+logger = logging.getLogger(__name__)
+
+_FLUSH_SECONDS = 4
+_NEED_RESTART = (
+    *("host", "port", "admin_host", "admin_port", "admin_token", "metrics_open", "secret"),
+    *("upstream_ca", "paper", "text", "window_seconds", "mqtt", "webhook", "log", "store"),
+    *("log_format", "limits"),
+)
+
+
+class _Reloadable(NamedTuple):
+    settings: Settings
+    analyzer: Analyzer
+    reader: Reader
+    watches: tuple[Watch, ...]
+
+
+class Service:
+    def __init__(self, load: Callable[[], Settings], more_sinks: Sequence[Sink] = ()) -> None:
+        self._load = load
+        self._reloading = asyncio.Lock()
+        settings = self.started_with = load()
+        self._secret = (
+            settings.secret.get_secret_value() if settings.secret else secrets.token_hex()
+        )
+        self.current = self._prepare(settings)
+        self.registry = CollectorRegistry()
+        self.metrics = Metrics(self.registry, self.agents(), window=settings.window_seconds)
+        limits = settings.limits
+        self.store: Store
+        self.history: MemoryHistory | SharedHistory
+        if settings.store:
+            url = settings.store.get_secret_value()
+            self.store = ValkeyStore(url, self._secret, limits.conversation_seconds)
+            self.history = SharedHistory(self.store.client, settings.text, self.metrics)
+        else:
+            self.store = MemoryStore(limits.conversations, limits.conversation_seconds)
+            self.history = MemoryHistory(settings.text)
+        self.sinks: list[Sink] = [self.history, *self._outlets(settings), *more_sinks]
+        ledger = Ledger(self.store, self.current.reader)
+        self.monitor = Monitor(
+            ledger, self.metrics, self.sinks, limits.budget_seconds, settings.act
+        )
+
+    def agents(self) -> list[str]:
+        return list(dict.fromkeys(watch.agent for watch in self.current.watches))
+
+    @contextlib.asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        if isinstance(self.store, ValkeyStore):
+            await self.store.check()
+        tasks = [asyncio.create_task(part.run()) for part in (self.store, *self.sinks)]
+        try:
+            yield
+        finally:
+            try:
+                async with asyncio.timeout(_FLUSH_SECONDS):
+                    await self.monitor.flush()
+                    await asyncio.gather(*(sink.flush() for sink in self.sinks))
+            except TimeoutError:
+                logger.warning("stopping with events undelivered")
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks, timeout=1)
+
+    async def assess(self, turn: PostedTurn) -> Assessment:
+        agents = self.agents()
+        if turn.agent not in agents and (turn.agent or len(agents) > 1):
+            raise UsageError(f"agent must be one of: {', '.join(agents)}")
+        watch = next(w for w in self.current.watches if turn.agent in (None, w.agent))
+        return await assess(self.monitor, watch, turn)
+
+    async def forget(self, name: str, tenant: str = "") -> int:
+        """Delete a conversation by the bot's id or by ours. Returns how many were still live."""
+        hashers = [watch.scope(tenant).hasher for watch in self.current.watches]
+        keys, live = await self.monitor.ledger.forget(hashers, name)
+        for key in keys:
+            await self.history.forget(key)
+        return live
+
+    async def reload(self) -> list[str]:
+        """Returns the changed settings that need a restart. A bad file changes nothing."""
+        async with self._reloading:
+            try:
+                settings = await asyncio.to_thread(self._load)
+                stale = [
+                    name
+                    for name in _NEED_RESTART
+                    if getattr(settings, name) != getattr(self.started_with, name)
+                ]
+                settings = settings.model_copy(update={"paper": self.started_with.paper})
+                self.current = await asyncio.to_thread(self._prepare, settings)
+            except UsageError as error:
+                self.metrics.reloaded(False)
+                logger.error("not reloaded, the old settings stay in force: %s", error)
+                raise
+        self.monitor.ledger.reader, self.monitor.acting = self.current.reader, settings.act
+        for agent in self.agents():
+            self.metrics.add_agent(agent)
+        self.metrics.reloaded(True)
+        logger.info("reloaded%s", f"; a restart is needed for {', '.join(stale)}" if stale else "")
+        return stale
+
+    async def pause(self, paused: bool) -> None:
+        await self.store.pause(paused)
+        logger.warning("counteractions are %s", "paused" if paused else "resumed")
+
+    def exposition(self) -> bytes:
+        self.metrics.store_up(self.store.up)
+        self.metrics.paused(self.store.paused)
+        for agent in self.agents():
+            self.metrics.blind(
+                agent, any(w.blind for w in self.current.watches if w.agent == agent)
+            )
+        return generate_latest(self.registry)
+
+    def _prepare(self, settings: Settings) -> _Reloadable:
+        try:
+            analyzer = Analyzer(
+                mode="paper" if settings.paper else "default",
+                overlays=settings.overlays,
+                tone=settings.tone,
+            )
+        except LexiconError as error:
+            raise UsageError(str(error)) from None
+        profile = load_profile(settings.profile)
+        watches = tuple(Watch(r, settings, profile, self._secret) for r in settings.all_routes)
+        return _Reloadable(settings, analyzer, Reader(analyzer), watches)
+
+    def _outlets(self, settings: Settings) -> list[Sink]:
+        sinks: list[Sink] = []
+        if settings.mqtt:
+            sinks.append(MqttSink(settings.mqtt, self.metrics, text_policy=settings.text))
+        if settings.webhook:
+            if not (settings.secret or settings.webhook.secret):
+                logger.warning("set KAOIRO_SECRET, or the webhook's signature cannot be checked")
+            sinks.append(
+                WebhookSink(
+                    settings.webhook, self.metrics, secret=self._secret, text_policy=settings.text
+                )
+            )
+        if settings.log:
+            sinks.append(LogSink(settings.log, self.metrics, mode=self.current.analyzer.mode))
+        return sinks

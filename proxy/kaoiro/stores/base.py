@@ -1,0 +1,51 @@
+"""What the monitor needs of a store."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+# Users who open with the same words share a link. Any of its newest records will do.
+LINK_CANDIDATES = 4
+LINK_CAPACITY = 1000
+
+
+class StoreError(Exception):
+    """The store cannot be used just now."""
+
+
+class Stored(NamedTuple):
+    record: bytes
+    revision: bytes
+
+
+class Change(NamedTuple):
+    key: str
+    revision: bytes | None
+    """None: the record must not exist yet."""
+    record: bytes
+    links: tuple[str, ...]
+    previous_links: tuple[str, ...] = ()
+
+
+class Store(Protocol):
+    remote: bool
+    """Whether a call can keep its caller waiting."""
+    paused: bool
+    """The switch that stops counteractions, as last seen."""
+
+    @property
+    def up(self) -> bool: ...
+
+    async def find(self, links: Sequence[str]) -> list[str]:
+        """The keys that these links lead to, each link's newest first."""
+
+    async def load(self, keys: Sequence[str]) -> dict[str, Stored]: ...
+
+    async def save(self, change: Change) -> bool:
+        """Apply the change atomically, unless the record is no longer at its revision."""
+
+    async def delete(self, key: str, links: Sequence[str]) -> None: ...
+
+    async def pause(self, paused: bool) -> None: ...
+
+    async def run(self) -> None:
+        """Keep house until cancelled."""

@@ -1,0 +1,75 @@
+"""Conversations in this process, bounded in count."""
+
+import asyncio
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+
+from kaoiro.stores.base import LINK_CANDIDATES, LINK_CAPACITY, Change, Stored
+
+_SWEEP_BATCH = 500
+
+
+class MemoryStore:
+    remote = False
+    up = True
+
+    def __init__(
+        self, capacity: int, idle: float, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self.paused = False
+        self._capacity, self._idle, self._clock = capacity, idle, clock
+        # Oldest first. Plain tuples of strings and bytes are left alone by the garbage collector.
+        self._records: OrderedDict[str, tuple[float, bytes, tuple[str, ...]]] = OrderedDict()
+        self._links: dict[str, tuple[str, ...]] = {}
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    async def find(self, links: Sequence[str]) -> list[str]:
+        return [key for link in links for key in self._links.get(link, ())[:LINK_CANDIDATES]]
+
+    async def load(self, keys: Sequence[str]) -> dict[str, Stored]:
+        return {key: Stored(record, record) for key in keys if (record := self._live(key))}
+
+    async def save(self, change: Change) -> bool:
+        key = change.key
+        if self._live(key) != change.revision:
+            return False
+        self._drop(key)
+        self._records[key] = (self._clock() + self._idle, change.record, change.links)
+        for link in change.links:
+            self._links[link] = (key, *self._links.get(link, ())[: LINK_CAPACITY - 1])
+        if len(self._records) > self._capacity:
+            self._drop(next(iter(self._records)))
+        return True
+
+    async def delete(self, key: str, links: Sequence[str]) -> None:
+        self._drop(key)
+
+    async def pause(self, paused: bool) -> None:
+        self.paused = paused
+
+    async def run(self) -> None:
+        while True:
+            more = self.sweep() == _SWEEP_BATCH
+            await asyncio.sleep(0 if more else 1)
+
+    def sweep(self) -> int:
+        """Drop a batch of expired records, and say how many."""
+        for dropped in range(_SWEEP_BATCH):
+            oldest = next(iter(self._records), None)
+            if oldest is None or self._live(oldest):
+                return dropped
+            self._drop(oldest)
+        return _SWEEP_BATCH
+
+    def _live(self, key: str) -> bytes | None:
+        entry = self._records.get(key)
+        return entry[1] if entry and entry[0] > self._clock() else None
+
+    def _drop(self, key: str) -> None:
+        if entry := self._records.pop(key, None):
+            for link in entry[2]:
+                if others := tuple(k for k in self._links.pop(link, ()) if k != key):
+                    self._links[link] = others

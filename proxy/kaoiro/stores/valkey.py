@@ -1,0 +1,152 @@
+"""Conversations in Valkey or Redis, standalone or cluster, shared by every replica."""
+
+import asyncio
+import contextlib
+import logging
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from redis.asyncio import Redis, RedisCluster
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+from redis.exceptions import RedisClusterException, RedisError
+
+from kaoiro.outage import Outage
+from kaoiro.stores.base import LINK_CANDIDATES, LINK_CAPACITY, Change, Stored, StoreError
+from kaoiro.stores.sealing import HEADER_BYTES, Seal
+
+logger = logging.getLogger(__name__)
+
+_TIMEOUT = 1.0
+_POLL_SECONDS = 0.25
+_CONNECTIONS = 512
+_FAILURES = (RedisError, RedisClusterException, OSError)
+_RECORD, _LINK, _PAUSED = "kaoiro:record:", "kaoiro:link:", "kaoiro:paused"
+
+# Each script touches one key, so that it runs on any node of a cluster.
+_SWAP = f"""
+if redis.call('GETRANGE', KEYS[1], 0, {HEADER_BYTES - 1}) ~= ARGV[1] then return 0 end
+redis.call('SET', KEYS[1], ARGV[2], 'PX', ARGV[3])
+return 1"""
+_JOIN = f"""
+redis.call('ZADD', KEYS[1], ARGV[2], ARGV[1])
+redis.call('ZREMRANGEBYRANK', KEYS[1], 0, -{LINK_CAPACITY + 1})
+return redis.call('PEXPIRE', KEYS[1], ARGV[3])"""
+
+_Command = tuple[str | bytes | float, ...]
+
+
+class ValkeyStore:
+    remote = True
+
+    def __init__(self, url: str, secret: str, idle: float) -> None:
+        self.paused = False
+        self._url, self._seal, self._idle_ms = url, Seal(secret), int(idle * 1000)
+        self._client: Redis | RedisCluster | None = None
+        self._up = False
+        self._outage = Outage(logger, "the store")
+        # Dropping a link is never urgent, so it rides with the next round trip.
+        self._unlinks: list[_Command] = []
+
+    @property
+    def up(self) -> bool:
+        return self._up
+
+    def client(self) -> Redis | RedisCluster:
+        """The connection, for others who keep data beside ours."""
+        if self._client is None or not self._up:
+            raise StoreError("the store is unreachable")
+        return self._client
+
+    async def find(self, links: Sequence[str]) -> list[str]:
+        found = await self._send(
+            [("ZREVRANGE", _LINK + link, 0, LINK_CANDIDATES - 1) for link in links]
+        )
+        return [key.decode() for keys in found for key in keys]
+
+    async def load(self, keys: Sequence[str]) -> dict[str, Stored]:
+        values = await self._send([("GET", _RECORD + key) for key in keys])
+        return {
+            key: Stored(self._seal.open(key, sealed), sealed[:HEADER_BYTES])
+            for key, sealed in zip(keys, values, strict=True)
+            if sealed
+        }
+
+    async def save(self, change: Change) -> bool:
+        key, sealed = change.key, self._seal.close(change.key, change.record)
+        *_, saved = await self._send(
+            [
+                *(
+                    ("EVAL", _JOIN, 1, _LINK + link, key, time.time(), self._idle_ms)
+                    for link in change.links
+                ),
+                ("EVAL", _SWAP, 1, _RECORD + key, change.revision or b"", sealed, self._idle_ms),
+            ]
+        )
+        if saved:
+            self._unlinks += [
+                ("ZREM", _LINK + link, key)
+                for link in change.previous_links
+                if link not in change.links
+            ]
+        return bool(saved)
+
+    async def delete(self, key: str, links: Sequence[str]) -> None:
+        await self._send([("DEL", _RECORD + key), *(("ZREM", _LINK + link, key) for link in links)])
+
+    async def pause(self, paused: bool) -> None:
+        # Stopping takes effect here even if the other replicas cannot be told.
+        self.paused = self.paused or paused
+        await self._send([("SET", _PAUSED, int(paused))])
+        self.paused = paused
+
+    async def check(self) -> None:
+        """Connect if need be, and read the switch. Only this ends an outage."""
+        with contextlib.suppress(StoreError):
+            (paused,) = await self._send([("GET", _PAUSED)], probing=True)
+            if paused is not None:
+                self.paused = paused == b"1"
+            elif self.paused:  # a store that restarted empty must not switch counteractions on
+                await self._send([("SET", _PAUSED, 1, "NX")], probing=True)
+            self._up = True
+            self._outage.ended()
+
+    async def run(self) -> None:
+        try:
+            while True:
+                await asyncio.sleep(_POLL_SECONDS)
+                await self.check()
+        finally:
+            if self._client is not None:
+                await self._client.aclose()
+
+    async def _send(self, commands: list[_Command], *, probing: bool = False) -> list[Any]:
+        if not commands:
+            return []
+        if not (self._up or probing):
+            raise StoreError("the store is unreachable")
+        unlinks, self._unlinks = self._unlinks, []
+        try:
+            async with asyncio.timeout(_TIMEOUT):
+                if self._client is None:
+                    self._client = await self._connect()
+                pipeline = self._client.pipeline(transaction=False)
+                for command in (*unlinks, *commands):
+                    pipeline.execute_command(*command)  # type: ignore[arg-type]
+                results: list[Any] = await pipeline.execute()
+        except _FAILURES as error:
+            self._up = False
+            self._outage.failed(error)
+            raise StoreError("the store is unreachable") from error
+        return results[len(unlinks) :]
+
+    async def _connect(self) -> Redis | RedisCluster:
+        # A save that is sent twice would look like a lost race, so the client never retries.
+        options: dict[str, Any] = {"retry": Retry(NoBackoff(), 0), "max_connections": _CONNECTIONS}
+        client: Redis = Redis.from_url(self._url, **options)
+        try:
+            clustered = (await client.info("cluster")).get("cluster_enabled")
+        finally:
+            await client.aclose()
+        return RedisCluster.from_url(self._url, **options) if clustered else client
