@@ -10,7 +10,7 @@ from mlask.analysis import LONGEST_EVIDENCE, Kind
 from mlask.emoticons import Emoticons
 from mlask.emotions import VALENCE, Emotion, Polarity
 from mlask.errors import LexiconError
-from mlask.matching import PhraseTable, phrase_key
+from mlask.matching import PhraseTable, phrase_key, without_anchors
 from mlask.normalization import normalize
 from mlask.tables import SHIPPED, read_table
 from mlask.tokens import tokenize
@@ -45,7 +45,7 @@ class Row(NamedTuple):
         """The phrase without its anchors."""
         if self.kind is Kind.EMOTICON:
             return self.phrase
-        return self.phrase.removeprefix("^").removesuffix("$")
+        return without_anchors(self.phrase)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,19 +77,16 @@ def read_rows(path: Path, kind: Kind | None = None) -> Iterator[Row]:
 
 @cache
 def shipped_rows() -> tuple[Row, ...]:
-    return tuple(
-        row
-        for name, kind in _FILES.items()
-        if (SHIPPED / name).exists()
-        for row in read_rows(SHIPPED / name, kind)
-    )
+    return tuple(row for name, kind in _FILES.items() for row in read_rows(SHIPPED / name, kind))
 
 
 def row_key(row: Row) -> tuple[str, ...]:
     """Equal for two rows of which only one could ever match."""
     if row.kind in (Kind.EMOTICON, Kind.MARK):
         return ("symbols", normalize(row.phrase).text)
-    return ("emoteme" if row.kind in EMOTEMES else "expression", *phrase_key(row.phrase))
+    if row.kind in EMOTEMES:
+        return ("emoteme", *phrase_key(_literal(row)))
+    return ("expression", *phrase_key(row.phrase))
 
 
 def load(paper: bool = False, overlays: Sequence[Path] = ()) -> Lexicon:
@@ -131,10 +128,15 @@ def _compile(rows: Iterable[Row]) -> Lexicon:
             if row.kind is not Kind.INTERJECTION and row.kind is not Kind.MIMETIC:
                 for spelling in spellings:
                     endings["".join(token.folded for token in tokenize(spelling))] = row
-            emotemes.add(row.phrase, row, row.spellings)
+            emotemes.add(_literal(row), row, row.spellings)
     path = SHIPPED / "emoticon_symbols.tsv"
-    alphabet = [c["symbol"] for _, c in read_table(path, ["symbol"])] if path.exists() else "(^_)"
+    alphabet = [c["symbol"] for _, c in read_table(path, ["symbol"])]
     return Lexicon(expressions, emotemes, endings, Emoticons(symbols, alphabet))
+
+
+def _literal(row: Row) -> str:
+    """An emoteme lies in its sound: すげえ is one, and すごい is not."""
+    return "=" + row.phrase.replace("=", "")
 
 
 def _row(place: str, cells: dict[str, str], kind: Kind | None) -> Row:
@@ -162,12 +164,13 @@ def _row(place: str, cells: dict[str, str], kind: Kind | None) -> Row:
 
     spellings = tuple(filter(None, map(str.strip, cells["spellings"].split("|"))))
     for spelling in (phrase, *spellings):
-        bare = spelling if kind is Kind.EMOTICON else spelling.strip("^$")
+        bare = spelling if kind is Kind.EMOTICON else without_anchors(spelling)
         if not normalize(bare).text.strip():
             raise ValueError(f"the phrase {spelling!r} has no words")
         if len(bare) > LONGEST_EVIDENCE:
             raise ValueError(f"a phrase may have at most {LONGEST_EVIDENCE} characters")
-    valence = sum(VALENCE[emotion] for emotion in emotions)
+    # The paper gives shame either valence. In what people type, it is nearly always unpleasant.
+    valence = sum(VALENCE[emotion] for emotion in emotions) or -(emotions == (Emotion.HAJI,))
     sign = _SIGNS[polarity] if polarity else (valence > 0) - (valence < 0)
     return Row(phrase, kind, emotions, sign, int(cells["strength"] or 2), spellings, place)
 

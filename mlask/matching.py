@@ -28,7 +28,7 @@ _FUSED = dict(
         strict=True,
     )
 )
-_ADJECTIVE_ENDINGS = ("く", "くて", "かった", "かっ", "ー", "っ", "すぎ", "すぎる")
+_ADJECTIVE_ENDINGS = ("く", "くて", "かった", "ー", "すぎ", "すぎる")
 _INSERTED = frozenset({"本当", "まじ", "超", "凄い", "一々", "全然", "少し", "滅茶苦茶"})
 
 
@@ -54,6 +54,7 @@ class PhraseTable(Generic[T]):
     """Phrases, each with a value. Of two equal phrases, the one added later wins.
 
     A phrase that starts with `^` must open a clause, and one that ends with `$` must close it.
+    One that starts with `=` is matched by its letters alone: =やったー is not やりました.
     """
 
     def __init__(self, rows: Iterable[tuple[str, T]] = ()) -> None:
@@ -67,20 +68,20 @@ class PhraseTable(Generic[T]):
         tokens, opens, closes = _parse(phrase)
         entry = _Entry(value, opens, closes, "", False)
         derived = entry._replace(derived=True)
-        if _has_reliable_keys(tokens):
+        literal = "=" in phrase[:2]
+        if _has_reliable_keys(tokens) and not literal:
             self._add_keys(tokens, entry)
-        self._add_spelling(tokens, entry)
+        self._add_spelling(tokens, entry, literal)
         reading = "".join(token.reading or token.folded for token in tokens)
-        if len(reading) >= 3 and _KANJI.search(phrase):
+        if len(reading) >= 3 and _KANJI.search(phrase) and not literal:
             self._add_letters(reading, derived)
             if tokens[-1].pos == "形容詞" or reading.endswith("う"):
-                for letters in _respellings(reading):
-                    self._add_letters(letters, derived)
+                self._add_respellings(reading, derived)
         for spelling in spellings:
             tokens, opens_too, closes_too = _parse(spelling)
             anchored = _Entry(value, opens or opens_too, closes or closes_too, "", False)
-            self._add_spelling(tokens, anchored)
-            if _KANJI.search(spelling) and len(tokens) > 1 and _has_reliable_keys(tokens):
+            self._add_spelling(tokens, anchored, literal)
+            if not literal and _KANJI.search(spelling) and _has_reliable_keys(tokens):
                 self._add_keys(tokens, anchored._replace(derived=True))
 
     def find(self, tokens: Sequence[Token]) -> list[Match[T]]:
@@ -110,15 +111,32 @@ class PhraseTable(Generic[T]):
                 node = node.setdefault(key, {})
             node[_VALUE] = _ranked(node.get(_VALUE, ()), derived if number else entry)
 
-    def _add_spelling(self, tokens: Sequence[Token], entry: _Entry) -> None:
+    def _add_spelling(self, tokens: Sequence[Token], entry: _Entry, literal: bool) -> None:
         written = "".join(token.surface for token in tokens)
         letters = hiragana(written)
         self._add_letters(letters, entry._replace(written=written))
         last = tokens[-1]
-        if len(letters) >= 3 and (last.pos == "形容詞" or not last.native or len(tokens) > 1):
-            derived = entry._replace(written=written, derived=True)
-            for respelled in _respellings(letters):
-                self._add_letters(respelled, derived)
+        may_inflect = last.pos == "形容詞" or not last.native or len(tokens) > 1
+        if len(letters) >= 3 and may_inflect and not literal:
+            self._add_respellings(letters, entry._replace(written=written, derived=True))
+
+    def _add_respellings(self, letters: str, entry: _Entry) -> None:
+        stem = letters[:-1]
+        if letters.endswith("う") and len(letters) >= 4:
+            self._add_letters(stem + "ー", entry)  # さいこー
+        if not letters.endswith("い"):
+            return
+        endings = [stem + ending for ending in _ADJECTIVE_ENDINGS]
+        if (fused := _FUSED.get(stem[-1])) and (entry.written or len(stem) > 2):
+            vowel = "い" if fused in "きじちみり" else "え"
+            endings += [stem[:-1] + fused + "ー", stem[:-1] + fused + vowel]
+        for respelled in endings:
+            self._add_letters(respelled, entry)
+        # Clipped forms are exclamations, and elsewhere part of another word: 悪くなっ|た.
+        clipped = entry._replace(closes=True)
+        self._add_letters(stem + "っ", clipped)
+        if len(stem) >= 4:
+            self._add_letters(stem, clipped)
 
     def _add_letters(self, letters: str, entry: _Entry) -> None:
         table = self._letters
@@ -170,18 +188,22 @@ class PhraseTable(Generic[T]):
 def phrase_key(phrase: str) -> tuple[str, ...]:
     """Equal for two phrases that a table cannot tell apart."""
     tokens, opens, closes = _parse(phrase)
-    if _has_reliable_keys(tokens):
+    if _has_reliable_keys(tokens) and "=" not in phrase[:2]:
         keys = next(_key_variants(tokens))
     else:
         keys = ("".join(token.folded for token in tokens),)
     return ("^",) * opens + keys + ("$",) * closes
 
 
+def without_anchors(phrase: str) -> str:
+    return phrase.lstrip("^=").removesuffix("$").strip()
+
+
 def _parse(phrase: str) -> tuple[tuple[Token, ...], bool, bool]:
-    tokens = tokenize(phrase.removeprefix("^").removesuffix("$").strip())
+    tokens = tokenize(without_anchors(phrase))
     if all(token.surface.isspace() for token in tokens):
         raise ValueError(f"the phrase {phrase!r} has no words")
-    return tokens, phrase.startswith("^"), phrase.endswith("$")
+    return tokens, "^" in phrase[:2], phrase.endswith("$")
 
 
 def _ranked(entries: tuple[_Entry, ...], entry: _Entry) -> tuple[_Entry, ...]:
@@ -198,13 +220,17 @@ def _has_reliable_keys(tokens: Sequence[Token]) -> bool:
         return False  # a noun or a clipped word, taken for an inflection
     if head.pos in _GRAMMAR or any(token.pos in BREAKS for token in tokens):
         return False
-    if head.pos in ("名詞", "動詞") and head.native and not _KANJI.search(head.surface):
-        # キレる is not 切れる, nor すき 隙.
-        short = len(head.base) <= 3 and _KANJI.search(head.lemma)
-        return not (short and (len(tokens) == 1 or _KATAKANA.search(head.surface)))
-    return not (head.pos == "感動詞" and (len(tokens) > 1 or len(head.surface) <= 3)) or (
-        len(head.surface) > 3
-    )
+    if last.surface[-1] in "ーっ" and (last.native or not last.reading):
+        return False  # やったー
+    if any(t.pos == "形容詞" and t.form != "語幹" and t.folded[-1] in "えー" for t in tokens):
+        return False  # うるせえ is ruder than うるさい
+    if _KANJI.search(head.surface) or not head.native:
+        return True
+    if head.pos in ("名詞", "動詞") and len(head.base) <= 3 and _KANJI.search(head.lemma):
+        # キレる is not 切れる, nor すき 隙, unless another word settles it.
+        settled = any(token.pos not in _GRAMMAR for token in tokens[1:])
+        return settled and not _KATAKANA.search(head.surface)
+    return len(head.surface) > (3 if head.pos == "感動詞" else 1) or bool(head.form)
 
 
 def _key_variants(tokens: Sequence[Token]) -> Iterator[tuple[str, ...]]:
@@ -229,20 +255,6 @@ def _key_variants(tokens: Sequence[Token]) -> Iterator[tuple[str, ...]]:
         slots.append(options if len(slots) < 12 else options[:1])
     for choice in product(*slots):
         yield tuple(key for keys in choice for key in keys)
-
-
-def _respellings(letters: str) -> Iterator[str]:
-    stem = letters[:-1]
-    if letters.endswith("う") and len(letters) >= 4:
-        yield stem + "ー"  # さいこー
-    elif letters.endswith("い"):
-        for ending in _ADJECTIVE_ENDINGS:
-            yield stem + ending
-        if len(stem) >= 4:
-            yield stem
-        if fused := _FUSED.get(stem[-1]):
-            yield stem[:-1] + fused + "ー"
-            yield stem[:-1] + fused + ("い" if fused in "きじちみり" else "え")
 
 
 def _may_intervene(tokens: Sequence[Token], index: int) -> bool:
@@ -271,8 +283,9 @@ def _plausible(entry: _Entry, tokens: Sequence[Token], first: int, last: int) ->
     if last - first == 1:
         if not head.reading:
             return True
-        if head.pos in _GRAMMAR:
-            return head.surface == entry.written and len(head.surface) > 2
+        if head.pos in _GRAMMAR or head.pos == "接尾辞":
+            # The づらい of 使いづらい is not つらい, nor the やすい of 使いやすい 安い.
+            return head.surface == entry.written and not (first and tokens[first - 1].form)
         if entry.written:
             same_script = head.surface[0] == entry.written[0]
             if not head.native:
@@ -284,7 +297,11 @@ def _plausible(entry: _Entry, tokens: Sequence[Token], first: int, last: int) ->
     if entry.written and not entry.derived:
         return True
     size = sum(len(token.folded) for token in tokens[first:last])
-    if head.surface != head.folded or tokens[last - 1].folded[-1] in "ーっ":
+    if head.surface != head.folded:
+        return True
+    if first and tokens[first - 1].key == "て" and head.subpos == "非自立可能":
+        return False  # 分かって|きたねー
+    if tokens[last - 1].folded[-1] in "ーっ":
         return True
     # Two well-formed words, as in い|たい, are likelier than a misread 痛い.
     inflected = head.pos == "動詞" and tokens[first + 1].pos in _GRAMMAR

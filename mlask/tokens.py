@@ -33,13 +33,14 @@ class Token(NamedTuple):
     base: str  # `folded` in dictionary form
     reading: str  # in hiragana; empty for a word that the dictionary lacks
     native: bool  # in the dictionary, and neither a loanword nor a name
+    personal: bool  # a person's name
     start: int
     end: int
 
 
 # Reading nodes' features is slower, and unsafe: they change at the next parse.
-_KNOWN = r"%m\t%f[0]\t%f[1]\t%f[4]\t%f[5]\t%f[6]\t%f[7]\t%f[10]\t%f[12]\t%f[17]\t%f[20]\n"
-_UNKNOWN = r"%m\t%f[0]\t%f[1]\t\t\t\t%m\t%m\t\t\t\n"
+_KNOWN = r"%m\t%f[0]\t%f[1]\t%f[4]\t%f[5]\t%f[6]\t%f[7]\t%f[10]\t%f[12]\t%f[17]\t%f[20]\t%f[2]\n"
+_UNKNOWN = r"%m\t%f[0]\t%f[1]\t\t\t\t%m\t%m\t\t\t\t\n"
 _SYNONYMS = {
     "無い": "ない",
     "ず": "ない",
@@ -95,9 +96,8 @@ def _tagger() -> Any:
 
 
 def _word(line: str) -> tuple[Any, ...]:
-    surface, pos, subpos, kind, form, sound, lemma, base, origin, reading, base_sound = line.split(
-        "\t"
-    )
+    cells = line.split("\t")
+    surface, pos, subpos, kind, form, sound, lemma, base, origin, reading, base_sound = cells[:11]
     form = form.partition("-")[0]
     if sound:
         lemma = lemma.partition("-")[0] or lemma  # ハッピー-happy
@@ -112,7 +112,7 @@ def _word(line: str) -> tuple[Any, ...]:
     folded = hiragana(surface)
     word = (
         *(surface, lemma, pos, subpos, form, key),
-        *(folded, hiragana(base), hiragana(reading), native),
+        *(folded, hiragana(base), hiragana(reading), native, cells[11] == "人名"),
     )
     if len(_words) >= _MOST_WORDS:
         _words.clear()
@@ -139,8 +139,8 @@ def _key(surface: str, lemma: str, pos: str, subpos: str, form: str) -> str:
             return "だろう"
         if lemma == "だ" and surface in ("で", "じゃ", "に"):
             return "に" if surface == "に" else "で"
-    elif pos == "動詞" and form == "命令形":
-        return lemma + IMPERATIVE
+    if form == "命令形":
+        return _SYNONYMS.get(lemma, lemma) + IMPERATIVE
     if form == "意志推量形":
         return lemma + VOLITIONAL
     return _SYNONYMS.get(lemma, lemma)

@@ -1,0 +1,129 @@
+"""Step 2 of ML-Ask: emotive expressions, read through their shifters."""
+
+from collections.abc import Sequence
+
+from mlask.analysis import Evidence, Kind, Shift, cite
+from mlask.emoticons import Emoticons
+from mlask.emotions import NEAREST_OPPOSITES, OPPOSITES, VALENCE, Emotion
+from mlask.lexicon import Row
+from mlask.matching import Match
+from mlask.normalization import Normalized
+from mlask.scope import is_thwarted, last_contrast, place, quoted_tokens
+from mlask.shifters import degree, read_ending
+from mlask.tokens import Token
+
+WEIGHTS = {1: 0.5, 2: 0.9, 3: 1.3}  # by a row's strength
+_DENIED = 0.6  # 悪くない is faint praise, whereas 良くない is a full complaint
+_CONCEDED = 0.3
+
+
+def read_symbols(
+    text: str, normalized: Normalized, emoticons: Emoticons[Row], felt: bool
+) -> list[Evidence]:
+    """Marks and emoticons. In the paper they are emotemes only; with `felt` they carry emotion."""
+    found = []
+    offsets = normalized.offsets
+    seen = set()
+    for start, end, row in emoticons.find(normalized.text):
+        kind, phrase = (row.kind, row.phrase) if row else (Kind.EMOTICON, "")
+        emotions: tuple[Emotion, ...] = ()
+        weight = 0.0
+        if felt and row and row.emotions and phrase not in seen:
+            emotions, weight = row.emotions, row.sign * WEIGHTS[row.strength]
+            seen.add(phrase)
+        found.append(cite(text, kind, offsets[start], offsets[end], phrase, emotions, weight))
+    return found
+
+
+def read_as_published(
+    text: str, tokens: Sequence[Token], matches: Sequence[Match[Row]], emotive: bool
+) -> list[Evidence]:
+    found = []
+    for match in matches:
+        row = match.value
+        emotions: tuple[Emotion, ...] = ()
+        shifts: tuple[Shift, ...] = ()
+        if not emotive:
+            shifts = (Shift.NOT_EMOTIVE,)
+        elif row.emotions:
+            emotions = row.emotions
+            if read_ending(tokens, match.first, match.last).negations % 2:
+                emotions, shifts = _opposites(emotions, OPPOSITES), (Shift.NEGATED,)
+            if degree(tokens, match.first) > 1:
+                shifts += (Shift.INTENSIFIED,)
+        weight = float(sum(VALENCE[emotion] for emotion in emotions))
+        found.append(
+            cite(text, row.kind, match.start, match.end, row.word, emotions, weight, shifts)
+        )
+    return found
+
+
+def read_in_context(
+    text: str, tokens: Sequence[Token], matches: Sequence[Match[Row]]
+) -> list[Evidence]:
+    """One piece of evidence for each match, in order."""
+    found = []
+    quoted = quoted_tokens(tokens)
+    resume = 0
+    for match in matches:
+        row = match.value
+        if row.kind is Kind.FORMULA:
+            found.append(cite(text, row.kind, match.start, match.end, row.word))
+        elif match.first in quoted or match.first < resume:
+            # The second is a listed word that served as grammar: 嬉しくて「たまらない」.
+            shift = Shift.QUOTED if match.first in quoted else Shift.TOPIC
+            found.append(cite(text, row.kind, match.start, match.end, row.word, shifts=(shift,)))
+        else:
+            evidence, resume = _read(text, tokens, match)
+            found.append(evidence)
+    return _concede(tokens, matches, found) if len(found) > 1 else found
+
+
+def _read(text: str, tokens: Sequence[Token], match: Match[Row]) -> tuple[Evidence, int]:
+    row = match.value
+    ending = read_ending(tokens, match.first, match.last)
+    negated = ending.negations % 2 == 1
+    placed = place(tokens, match, ending, -row.sign if negated else row.sign)
+    emotions, weight = row.emotions, row.sign * WEIGHTS[row.strength]
+    shifts: tuple[Shift, ...] = ()
+    if placed.scope:
+        emotions, weight, shifts = (), 0.0, (placed.scope,)
+    else:
+        if negated != placed.flipped:
+            emotions = _opposites(emotions, NEAREST_OPPOSITES)
+            weight = -weight * (_DENIED if weight < 0 else 1)
+            if weight < 0:
+                weight = min(weight, -WEIGHTS[2])
+            shifts = (Shift.NEGATED,)
+        elif weight > 0 and is_thwarted(tokens, ending):
+            emotions, weight, shifts = (Emotion.AWARE,), -WEIGHTS[1], (Shift.THWARTED,)
+        factor = ending.factor * placed.factor * degree(tokens, match.first)
+        if factor != 1:
+            weight *= factor
+            shifts += (Shift.INTENSIFIED if factor > 1 else Shift.SOFTENED,)
+    found = cite(text, row.kind, match.start, match.end, row.word, emotions, weight, shifts)
+    return found, ending.end
+
+
+def _concede(
+    tokens: Sequence[Token], matches: Sequence[Match[Row]], found: list[Evidence]
+) -> list[Evidence]:
+    """In 不安だったけど楽しい, what follows the けど outweighs the opposite feeling before it."""
+    counted = [index for index, each in enumerate(found) if each.weight]
+    if len(counted) < 2:
+        return found
+    turn = last_contrast(tokens, matches[counted[-1]].first)
+    later = sum(found[index].weight for index in counted if matches[index].first > turn)
+    for index in counted:
+        each = found[index]
+        if matches[index].first < turn and each.weight * later < 0:
+            found[index] = each._replace(
+                emotions=(), weight=each.weight * _CONCEDED, shifts=(*each.shifts, Shift.CONCEDED)
+            )
+    return found
+
+
+def _opposites(
+    emotions: tuple[Emotion, ...], table: dict[Emotion, tuple[Emotion, ...]]
+) -> tuple[Emotion, ...]:
+    return tuple(dict.fromkeys(opposite for each in emotions for opposite in table[each]))

@@ -1,0 +1,306 @@
+"""Whether a phrase is the speaker's own feeling, here and now. Default mode only."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mlask.analysis import Kind, Shift
+from mlask.emotions import Emotion
+from mlask.lexicon import Row
+from mlask.matching import BREAKS, Match
+from mlask.shifters import Ending, Role, grammar
+from mlask.tokens import IMPERATIVE, PAUSE, QUESTION, STOP, TOPIC, VOLITIONAL, Token
+
+_REACH = 30  # tokens looked at on either side, which keeps a long text linear
+_CONDITIONS = frozenset({"たら", "なら", "ば", "場合"})
+_CLAUSE_ENDS = frozenset({"けれど", "から", "し"})
+_CLOSING = {"「": "」", "『": "』", "“": "”", '"': '"'}
+_FORMAL_NOUNS = frozenset({"事", "物", "訳", "筈", "所", "方", "上", "癖", "せい", "所為", "為"})
+# In the background, as 綺麗 is in 綺麗な部屋に荷物を置く.
+_BACKGROUND = 0.35
+_RECOUNTED = 0.7
+
+
+class Clause(NamedTuple):
+    """How the clause that holds a phrase goes on."""
+
+    question: bool = False
+    request: bool = False
+    condition: bool = False
+    past: bool = False
+    seeks_agreement: bool = False  # 遅いよね？
+    explains: bool = False  # it has the の of 何が楽しいの
+
+
+class Placed(NamedTuple):
+    """`scope` is why the phrase does not count, or None. `flipped` is a rhetorical denial."""
+
+    scope: Shift | None = None
+    factor: float = 1.0
+    flipped: bool = False
+
+
+def quoted_tokens(tokens: Sequence[Token]) -> set[int]:
+    """The indices inside closed quotation marks, unless the marks enclose the whole utterance."""
+    quoted: set[int] = set()
+    opened, closing = 0, ""
+    for index, token in enumerate(tokens):
+        if token.pos not in BREAKS:
+            continue
+        if closing and closing in token.surface:
+            if opened or index < len(tokens) - 1:
+                quoted.update(range(opened + 1, index))
+            closing = ""
+        elif not closing and token.surface[-1] in _CLOSING:
+            opened, closing = index, _CLOSING[token.surface[-1]]
+    return quoted
+
+
+def last_contrast(tokens: Sequence[Token], before: int) -> int:
+    """The index of the last けど, のに or でも before a token, or -1."""
+    words = grammar().words["contrast"]
+    for index in range(before - 1, 0, -1):
+        token = tokens[index]
+        if token.key in words and token.pos != "副詞":
+            return index
+        previous = tokens[index - 1]
+        if _is_noni(tokens, index) or (previous.key == "物" and token.key == "の" and index > 1
+                                       and tokens[index - 2].form == "連体形"):  # fmt: skip
+            return index
+        if token.lemma == "も" and previous.key == "で" and index > 1:
+            opener = tokens[index - 2]
+            if opener.pos in BREAKS or opener.key == "其れ":
+                return index
+    return -1
+
+
+def is_thwarted(tokens: Sequence[Token], ending: Ending) -> bool:
+    """楽しみにしてたのに: what was good, or hoped for, came to nothing."""
+    at = ending.end
+    if at < len(tokens) and tokens[at].key == "だ":
+        at += 1
+    return any(_is_noni(tokens, index) for index in (at, at + 1) if index < len(tokens))
+
+
+def place(tokens: Sequence[Token], match: Match[Row], ending: Ending, sign: int) -> Placed:
+    """`sign` is the phrase's valence after its negations."""
+    row = match.value
+    head, tail = tokens[match.first], tokens[match.last - 1]
+    lead = _lead(tokens, match.first)
+    if ending.scope:
+        return Placed(None if _outlasts_scope(tokens, row, ending) else ending.scope)
+    if _is_compound(tokens, match):
+        return Placed(Shift.TOPIC)
+    if row.kind is Kind.EXPRESSION and _is_anothers(lead, tail, row):
+        return Placed(Shift.OTHER_PERSON)
+    if tail.pos in BREAKS or tail.pos == "感動詞" or tail.subpos == "終助詞":
+        return Placed()  # the row is a whole remark: は？, ありがとう
+
+    clause = _read_clause(tokens, match.last, ending.end)
+    modifies = _modifies(tokens, ending.end)
+    if clause.condition and (modifies or tail.pos == "名詞"):
+        return Placed(Shift.CONDITION)
+    if _is_plea(tokens, ending.end):
+        # 心配しないで comforts; イライラさせないで and 馬鹿にしないで complain.
+        if row.sign < 0 and (ending.causative or row.kind is Kind.EVALUATION):
+            return Placed(flipped=sign > 0)
+        if ending.negations or (sign > 0 and tokens[ending.end - 1].pos == "動詞"):
+            return Placed(Shift.WISH)
+    if sign > 0 and not clause.past and _is_hoped_for(lead, head):
+        return Placed(Shift.WISH)
+    if clause.question and not ending.asserted and not clause.seeks_agreement:
+        return _in_question(lead, row, ending, clause, sign, modifies)
+    if clause.request and (modifies or tail.pos == "名詞"):
+        complaint = sign < 0 and row.kind is Kind.EVALUATION and row.strength > 1
+        return Placed(None if complaint else Shift.TOPIC, _RECOUNTED)
+    if modifies and not _is_predicate(tokens, ending.end):
+        return Placed(None, _RECOUNTED if clause.past or sign < 0 else _BACKGROUND)
+    return Placed()
+
+
+def _outlasts_scope(tokens: Sequence[Token], row: Row, ending: Ending) -> bool:
+    if ending.last is Role.WISH and row.sign < 0 and not ending.negations:
+        # 泣きたい is sad already, unlike 後悔したくない.
+        after = tokens[ending.end].key if ending.end < len(tokens) else ""
+        return tokens[ending.end - 1].key in ("たい", "為") and after != "ない"
+    if ending.last is Role.REQUEST and row.kind is Kind.EVALUATION:
+        return row.sign < 0 and not ending.negations  # いい加減にしてください
+    return False
+
+
+def _in_question(
+    lead: Sequence[Token], row: Row, ending: Ending, clause: Clause, sign: int, modifies: bool
+) -> Placed:
+    keys = [token.key for token in lead]
+    text = "".join(token.folded for token in lead)
+    evaluates = row.kind is Kind.EVALUATION
+    asks_why = not grammar().words["why"].isdisjoint(keys) or any(
+        word in text for word in ("なんで", "何で", "どうして")
+    )
+    if sign < 0 and asks_why and (evaluates or ending.negations or "こんな" in keys):
+        return Placed()  # なんでこんなに遅いの？
+    if modifies:
+        return Placed(Shift.QUESTION)
+    if sign > 0 and clause.explains and keys[-2:] in (["何", TOPIC], ["何処", TOPIC]):
+        return Placed(flipped=True)  # どこが便利なの？
+    if ending.negations == 1 and (evaluates or row.emotions[0] is Emotion.IYA):
+        if not clause.explains:
+            return Placed(flipped=True)  # ひどくない？
+    elif sign < 0 and evaluates and (Emotion.IKARI in row.emotions or row.strength == 3):
+        return Placed()  # ふざけてるの？
+    if sign < 0 and (ending.causative or ending.factor > 1):
+        return Placed()  # 遅すぎでは？
+    return Placed(Shift.QUESTION)
+
+
+def _lead(tokens: Sequence[Token], first: int) -> Sequence[Token]:
+    """The tokens before a phrase, back to the start of its clause."""
+    start = first
+    while start > max(first - _REACH, 0):
+        token = tokens[start - 1]
+        if token.key in (STOP, QUESTION) or (
+            token.key in _CLAUSE_ENDS and token.subpos != "格助詞"
+        ):
+            break
+        start -= 1
+    return tokens[start:first]
+
+
+def _read_clause(tokens: Sequence[Token], last: int, end: int) -> Clause:
+    question = request = condition = agreement = explains = False
+    past = any(token.key == "た" for token in tokens[last - 1 : end])
+    asking = grammar().words["asking"]
+    for index in range(last, min(end + _REACH, len(tokens))):
+        token = tokens[index]
+        key = token.key
+        if key == STOP:
+            question |= index + 1 < len(tokens) and tokens[index + 1].key == QUESTION
+            break
+        if key == QUESTION:
+            question = True
+            break
+        before = tokens[index - 1]
+        if token.subpos == "終助詞":
+            question |= key in ("か", "け", "かしら")
+            agreement = not question and key in ("ね", "な", "よ", "じゃん")
+            explains |= key == "の"
+        elif token.subpos == "準体助詞":
+            explains = True
+        elif key == "だろう":
+            agreement = token.surface in ("でしょ", "だろ", "やろ", "っしょ")
+        elif index < end:
+            continue
+        elif before.subpos == "終助詞" or (key in _CLAUSE_ENDS and token.subpos == "接続助詞"):
+            break
+        elif key in ("で", "に") and before.subpos == "準体助詞" and token.surface != "じゃ":
+            break  # ので, のに
+        elif index == end and _joins_clauses(tokens, index):
+            break
+        elif key in _CONDITIONS:
+            condition = True
+            break
+        elif key == "た":
+            past = True
+        elif key in asking or key in ("たい", "欲しい") or key.endswith((IMPERATIVE, VOLITIONAL)):
+            request = True
+    return Clause(question, request and not past, condition, past, agreement, explains)
+
+
+def _joins_clauses(tokens: Sequence[Token], index: int) -> bool:
+    """遅くて… and 不安で… state a fact, whatever the rest of the sentence does."""
+    token = tokens[index]
+    return token.key in ("て", "で", PAUSE) and tokens[index - 1].pos != "助詞"
+
+
+def _is_noni(tokens: Sequence[Token], index: int) -> bool:
+    return tokens[index].key == "に" and tokens[index - 1].subpos == "準体助詞"
+
+
+def _is_compound(tokens: Sequence[Token], match: Match[Row]) -> bool:
+    """迷惑メール and 満足度 name things."""
+    tail = tokens[match.last - 1]
+    if match.last == len(tokens) or tail.pos != "名詞" or not tail.native:
+        return False
+    after = tokens[match.last]
+    if after.key in grammar().endings or after.folded in ("すぎ", "だらけ", "まみれ", "さ"):
+        return False
+    is_noun = after.pos == "名詞" or (after.pos == "接尾辞" and after.subpos == "名詞的")
+    mimetic = tail.folded[:2] == tail.folded[2:] or tail.folded.endswith("り")
+    slang = not after.reading or after.key in ("笑い", "草", "泣き", "涙", "中")
+    return is_noun and not mimetic and not slang and after.subpos != "数詞"
+
+
+def _is_anothers(lead: Sequence[Token], tail: Token, row: Row) -> bool:
+    """弟は怖い, 母が怒っている; but 母が好き and 犬は怖い have the speaker as their subject."""
+    words = grammar().words
+    for index in range(len(lead) - 1, 0, -1):
+        particle, noun = lead[index], lead[index - 1]
+        if particle.key in ("て", "たら", "ば") or particle.subpos == "接続助詞":
+            return False  # 娘が合格して嬉しい
+        if particle.key != TOPIC or particle.lemma == "を":
+            continue
+        if noun.key in words["self"]:
+            return False
+        if noun.key in words["other"] and noun.pos != "代名詞" or noun.key in ("彼", "彼女"):  # noqa: RUF021
+            has_object = any(token.key == TOPIC for token in lead[index + 1 :])
+            acts = tail.pos == "動詞" and Emotion.IYA not in row.emotions and row.strength < 3
+            provokes = tail.lemma in ("むかつく", "立つ", "来る", "苛つく", "助かる")
+            return has_object and particle.lemma != "が" or (acts and not provokes)  # noqa: RUF021
+    return False
+
+
+def _modifies(tokens: Sequence[Token], at: int) -> bool:
+    """Whether the phrase describes the next word: 好きな色, 分かりやすく説明する."""
+    if at >= len(tokens):
+        return False
+    before, token = tokens[at - 1], tokens[at]
+    if token.surface in ("な", "の", "に") and token.subpos not in ("終助詞", "準体助詞"):
+        if at + 1 == len(tokens):
+            return False
+        if token.surface == "に":
+            return before.pos == "形状詞" and tokens[at + 1].pos in ("動詞", "名詞")
+        token = tokens[at + 1]
+    elif before.form == "連用形" and before.subpos in ("一般", "非自立可能", "形容詞的"):
+        return before.pos != "動詞" and token.pos in ("動詞", "名詞")
+    elif before.form not in ("連体形", "終止形"):
+        return False
+    noun = token.pos == "接頭辞" or (token.pos == "名詞" and token.key not in ("笑い", "草"))
+    return noun and (bool(token.reading) or not token.surface.isascii())
+
+
+def _is_predicate(tokens: Sequence[Token], at: int) -> bool:
+    """Whether the described noun is what the sentence asserts: 楽しい一日でした."""
+    for token in tokens[at + 1 : at + 8]:
+        if token.pos not in ("名詞", "接頭辞", "接尾辞"):
+            return token.pos in BREAKS or token.key in ("だ", "で") or token.subpos == "終助詞"
+    return tokens[at].pos != "動詞"
+
+
+def _is_plea(tokens: Sequence[Token], at: int) -> bool:
+    """The phrase ends its sentence in て, or in the な that forbids."""
+    if at >= len(tokens):
+        return False
+    if tokens[at].key != "て" or tokens[at - 1].pos == "形容詞":
+        return False
+    after = tokens[at + 1] if at + 1 < len(tokens) else None
+    return after is None or after.key == STOP or after.subpos == "終助詞"
+
+
+def _is_hoped_for(lead: Sequence[Token], head: Token) -> bool:
+    """教えていただけると嬉しい asks, and 行ってもいい permits."""
+    words = grammar().words["intensifier"]
+    near = [t for t in lead[-5:] if t.key not in words and t.key not in (PAUSE, TOPIC)]
+    if not near or any(token.key == "言う" for token in near):
+        return False
+    last = near[-1]
+    if last.key in _CONDITIONS or (last.key == "と" and last.subpos == "接続助詞"):
+        return True
+    if head.lemma not in ("良い", "宜しい", "大丈夫", "結構"):
+        return False
+    chooses = lead[-1].lemma == "が" and last.key in ("方", "の")
+    return (
+        chooses
+        or last.key == "て"
+        and lead[-1].lemma == "も"
+        or last.key == "で"
+        and last.subpos == "格助詞"
+    )

@@ -1,0 +1,181 @@
+"""Contextual valence shifters: the words on either side of a phrase that change its meaning."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cache
+from itertools import product
+from typing import Any, NamedTuple
+
+from mlask.analysis import Shift
+from mlask.matching import BREAKS
+from mlask.tables import SHIPPED, read_table
+from mlask.tokens import QUESTION, TOPIC, Token
+
+INTENSIFIED = 1.4
+SOFTENED = 0.7
+
+
+class Role(StrEnum):
+    """The first column of shifters.tsv, which explains each."""
+
+    LINK = "link"
+    CAUSATIVE = "causative"
+    NEGATION = "negation"
+    RETORT = "retort"
+    PROHIBITION = "prohibition"
+    EMPHASIS = "emphasis"
+    HEDGE = "hedge"
+    TAG = "tag"
+    CONDITION = "condition"
+    WISH = "wish"
+    REQUEST = "request"
+    HEARSAY = "hearsay"
+    MENTION = "mention"
+
+
+_SCOPES = {
+    Role.CONDITION: Shift.CONDITION,
+    Role.WISH: Shift.WISH,
+    Role.REQUEST: Shift.WISH,
+    Role.HEARSAY: Shift.QUOTED,
+    Role.MENTION: Shift.TOPIC,
+}
+_ROLE = ""  # where a trie node keeps its role
+_FILLERS = frozenset({TOPIC, "ます", "だ", "御"})
+
+
+class Grammar(NamedTuple):
+    endings: dict[str, Any]  # a trie of the patterns that follow a phrase
+    words: dict[str, frozenset[str]]  # the one-word classes, by role
+
+
+@dataclass(slots=True)
+class Ending:
+    """What the words after a phrase do to it."""
+
+    end: int  # the first token that is no part of them
+    negations: int = 0
+    factor: float = 1.0
+    scope: Shift | None = None
+    last: Role | None = None
+    causative: bool = False
+    asserted: bool = False  # it stands even in a question
+
+
+@cache
+def grammar() -> Grammar:
+    endings: dict[str, Any] = {}
+    words: dict[str, frozenset[str]] = {}
+    roles = {role.value: role for role in Role}
+    for _, cells in read_table(SHIPPED / "shifters.tsv", ["role", "pattern"]):
+        slots = [slot.split("|") for slot in cells["pattern"].split()]
+        if cells["role"] not in roles:
+            words[cells["role"]] = frozenset(slots[0])
+            continue
+        for keys in product(*slots):
+            node = endings
+            for key in keys:
+                node = node.setdefault(key, {})
+            node[_ROLE] = roles[cells["role"]]
+    return Grammar(endings, words)
+
+
+def read_ending(tokens: Sequence[Token], first: int, last: int) -> Ending:
+    """Follow the chain of auxiliaries and set phrases after `tokens[first:last]`."""
+    ending = Ending(last)
+    for _ in range(10):
+        at = ending.end
+        role, end = next_pattern(tokens, at)
+        if role is None:
+            break
+        role = _in_context(role, tokens, first, at, end)
+        if role is None:
+            break
+        ending.end, ending.last = end, role
+        if role is Role.LINK:
+            continue
+        if role in (Role.NEGATION, Role.PROHIBITION, Role.RETORT):
+            ending.negations += 1
+            ending.asserted |= role is Role.RETORT
+        elif role is Role.EMPHASIS:
+            ending.factor = INTENSIFIED
+        elif role is Role.HEDGE:
+            ending.factor = SOFTENED
+        elif role is Role.CAUSATIVE:
+            ending.causative = True
+        elif role is Role.TAG:
+            ending.asserted = True
+            break
+        else:
+            ending.scope = _SCOPES[role]
+            break
+    return ending
+
+
+def next_pattern(tokens: Sequence[Token], at: int) -> tuple[Role | None, int]:
+    """The role of the longest pattern that starts at `at`, and where it ends."""
+    best: tuple[Role | None, int] = None, at
+    node = grammar().endings
+    for index in range(at, min(at + 10, len(tokens))):
+        token = tokens[index]
+        if token.key == TOPIC:
+            child = node.get(token.lemma)
+        else:
+            child = node.get(token.key) or (token.pos == "動詞" and node.get(token.lemma))
+        if child:
+            node = child
+            if _ROLE in node:
+                best = node[_ROLE], index + 1
+        elif token.key not in _FILLERS and not (
+            token.pos == "副詞" and tokens[index - 1].pos in ("助詞", "名詞")
+        ):
+            break
+    return best
+
+
+def _in_context(role: Role, tokens: Sequence[Token], first: int, at: int, end: int) -> Role | None:
+    """Tells apart the patterns that are spelled alike."""
+    before, head, final = tokens[at - 1], tokens[at], tokens[end - 1]
+    plain = before.form in ("終止形", "連体形") and before.key != "だ"
+    if role is Role.NEGATION:
+        if plain and head.key in ("で", "や"):
+            return Role.TAG  # 楽しいじゃない: its negation would be 楽しくない
+        if final.form == "仮定形":
+            return Role.CONDITION  # 楽しまなきゃ
+        if head.key == "事" and _follows(tokens, first, grammar().words["superlative"], 6):
+            return Role.EMPHASIS
+    elif role is Role.LINK:
+        if final.key == "そう" and final.pos == "名詞":
+            return Role.HEARSAY  # 怖いそうだ, and not 怖そうだ
+        if head.key == "事" and _follows(tokens, first, grammar().words["superlative"], 6):
+            return None
+        if head.key == "の" and head.subpos != "準体助詞":
+            return None
+        if head.form == "仮定形":
+            return Role.CONDITION
+    elif role is Role.CONDITION and head.key == "で" and before.pos == "助詞":
+        return None
+    elif role is Role.TAG and final.key == "の" and not plain and head.key == "で":
+        # 好きじゃないの。 denies, and 好きじゃないの？ asks.
+        if not any(token.key in (QUESTION, "か") for token in tokens[end : end + 2]):
+            return Role.NEGATION
+    return role
+
+
+def degree(tokens: Sequence[Token], first: int) -> float:
+    """The factor of the nearest intensifier or softener before a phrase, in its clause."""
+    words = grammar().words
+    for index in range(first - 1, max(first - 5, -1), -1):
+        token = tokens[index]
+        if token.key in words["intensifier"] or token.folded in words["intensifier"]:
+            return INTENSIFIED
+        if token.key in words["softener"]:
+            return SOFTENED
+        if token.pos in BREAKS or token.pos in ("動詞", "形容詞") or token.subpos == "接続助詞":
+            break
+    return 1.0
+
+
+def _follows(tokens: Sequence[Token], first: int, keys: frozenset[str], reach: int) -> bool:
+    return any(token.key in keys for token in tokens[max(first - reach, 0) : first])

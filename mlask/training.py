@@ -1,0 +1,210 @@
+"""Fits the tone model to labelled text. Needs numpy and scipy."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import optimize, sparse, special
+
+from mlask import lexicon, tone
+from mlask.emotions import Emotion, Polarity
+from mlask.errors import LexiconError
+from mlask.expressions import read_in_context, read_symbols
+from mlask.normalization import normalize
+from mlask.tables import FORMAT, SHIPPED, read_table, read_text
+from mlask.tokens import tag
+
+# Chosen by cross-validation: see benchmarks/analyzer_tuning.py.
+PENALTY = 1.0
+FEWEST_UTTERANCES = 2  # a rarer feature is noise, and might be someone's own words
+AGENT_TURN = 0.5  # we read users, but an agent's turn still teaches something
+MODEL_WRITTEN = 2.0  # there is less of it, and it covers more domains
+CALM = 2.0
+_SMALLEST_WEIGHT = 0.03
+_SIDES = {
+    Polarity.NEUTRAL: [True, False, False],
+    Polarity.POSITIVE: [False, True, False],
+    Polarity.NEGATIVE: [False, False, True],
+    None: [True, True, False],
+}
+
+_LICENCE = """\
+# Weights of the tone model, written by `kaoiro lexicon train`.
+# Licence: CC BY-SA 4.0 (https://creativecommons.org/licenses/by-sa/4.0/). The shipped weights, and
+# any adapted from them, are learned from the NAIST emotional dialogue corpus (Yoshino, Ishikawa,
+# Mizukami, Sakti, Suzuki and Nakamura, LREC 2018; JST PRESTO JPMJPR165B), the Accommodation
+# Search Dialog Corpus (Megagon Labs, CC BY 4.0) and model-written text.
+"""
+
+
+class Example(NamedTuple):
+    text: str
+    polarity: Polarity | None  # None is calm: neutral or positive, we do not know which
+    emotions: tuple[Emotion, ...]
+    weight: float = 1.0
+
+
+def read_examples(path: Path) -> list[Example]:
+    """A TSV or JSON Lines file with `text`, `polarity` and, if known, `emotions`."""
+    is_json = path.suffix in (".jsonl", ".json", ".ndjson")
+    examples = []
+    for place, row in _json_rows(path) if is_json else read_table(path, ["text", "polarity"]):
+        try:
+            examples.append(_example(row))
+        except ValueError as error:
+            raise LexiconError(f"{place}: {error}") from None
+    if not examples:
+        raise LexiconError(f"{path}: no labelled text")
+    return examples
+
+
+def read_calm(path: Path) -> list[Example]:
+    """The user's turns of a dialogue file in which nobody is upset."""
+    examples = []
+    for place, row in _json_rows(path):
+        try:
+            texts = [turn["text"] for turn in row["turns"] if turn["role"] == "user"]
+        except (KeyError, TypeError):
+            raise LexiconError(f"{place}: expected `turns`, each with `role` and `text`") from None
+        examples += [Example(str(text), None, (), CALM) for text in texts]
+    if not examples:
+        raise LexiconError(f"{path}: no user turns")
+    return examples
+
+
+def model_written() -> dict[str, list[Example]]:
+    """The shipped training text, by domain."""
+    return {
+        path.stem: [example._replace(weight=MODEL_WRITTEN) for example in read_examples(path)]
+        for path in sorted(SHIPPED.glob("training/*.tsv"))
+    }
+
+
+def fit(examples: Sequence[Example], prior: tone.Weights | None = None) -> tone.Weights:
+    """Logistic regression, drawn toward `prior` so that a little text adapts it and no more."""
+    prior = prior or {}
+    present = [_features(example.text) for example in examples]
+    counts = Counter(feature for each in present for feature in each)
+    learned = {feature for feature, count in counts.items() if count >= FEWEST_UTTERANCES}
+    names = sorted({tone.BIAS, *learned, *prior})
+    design = _design(present, names)
+    start = np.array([prior.get(name, (0.0,) * len(tone.HEADS)) for name in names])
+    weights = np.array([example.weight for example in examples])
+
+    # The classes that each example allows, with each head's reference class first.
+    heads = (
+        (slice(0, 2), [_SIDES[example.polarity] for example in examples]),
+        (slice(2, 3), [_has(example, Emotion.AWARE, Emotion.IKARI) for example in examples]),
+        (slice(3, 4), [_has(example, Emotion.YOROKOBI, Emotion.YASU) for example in examples]),
+    )
+    fitted = start.copy()
+    for columns, classes in heads:
+        allowed = np.array(classes, dtype=bool)
+        told = allowed.any(axis=1)
+        if told.any():
+            fitted[:, columns] = _regress(
+                design[told], allowed[told], weights[told], start[:, columns]
+            )
+    return {
+        name: tuple(round(float(value), 2) + 0.0 for value in values)
+        for name, values in zip(names, fitted, strict=True)
+        if name == tone.BIAS or np.abs(values).max() >= _SMALLEST_WEIGHT
+    }
+
+
+def train(
+    paths: Iterable[Path], output: Path, calm: Iterable[Path] = (), fresh: bool = False
+) -> tuple[int, int]:
+    """Writes weights, and returns the numbers of examples and of features.
+
+    It adapts the shipped weights, or with `fresh` starts anew from the model-written text.
+    """
+    examples = [example for path in paths for example in read_examples(path)]
+    examples += [example for path in calm for example in read_calm(path)]
+    if fresh:
+        examples += [example for domain in model_written().values() for example in domain]
+    weights = fit(examples, None if fresh else tone.load().weights)
+    write(weights, output)
+    return len(examples), len(weights)
+
+
+def write(weights: tone.Weights, path: Path) -> None:
+    rows = ["\t".join([name, *(f"{v:g}" for v in values)]) for name, values in weights.items()]
+    header = "\t".join(["feature", *tone.HEADS])
+    try:
+        path.write_text(
+            f"# format: {FORMAT}\n{_LICENCE}{header}\n" + "\n".join(rows) + "\n", encoding="utf-8"
+        )
+    except OSError as error:
+        raise LexiconError(f"{path}: {error.strerror}") from None
+
+
+def _json_rows(path: Path) -> Iterator[tuple[str, Any]]:
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        if line.strip():
+            try:
+                yield f"{path}:{number}", json.loads(line)
+            except (ValueError, RecursionError):
+                raise LexiconError(f"{path}:{number}: not a line of JSON") from None
+
+
+def _example(row: Any) -> Example:
+    if not isinstance(row, dict) or not isinstance(row.get("text"), str) or not row["text"]:
+        raise ValueError("the row has no text")
+    if row.get("polarity") not in tuple(Polarity):
+        raise ValueError(f"unknown polarity {row.get('polarity')!r}; use {', '.join(Polarity)}")
+    names = row.get("emotions") or ""
+    emotions = lexicon.parse_emotions(
+        ",".join(map(str, names)) if isinstance(names, list) else str(names)
+    )
+    weight = AGENT_TURN if row.get("role") == "agent" else 1.0
+    return Example(row["text"], Polarity(row["polarity"]), emotions, weight)
+
+
+def _features(text: str) -> set[str]:
+    words = lexicon.load()
+    normalized = normalize(text)
+    tokens = tag(normalized)
+    matches = words.expressions.find(tokens)
+    phrases = read_in_context(text, tokens, matches)
+    symbols = read_symbols(text, normalized, words.emoticons, felt=True)
+    return tone.features(tone.words_of(tokens, matches, phrases), phrases + symbols)
+
+
+def _has(example: Example, *emotions: Emotion) -> list[bool]:
+    return [each in example.emotions for each in emotions]
+
+
+def _design(present: Sequence[set[str]], names: Sequence[str]) -> Any:
+    index = {name: column for column, name in enumerate(names)}
+    cells = [
+        (1.0 if name == tone.BIAS else tone.damping(len(each)), row, index[name])
+        for row, each in enumerate(present)
+        for name in sorted(each)
+        if name in index
+    ]
+    values, rows, columns = zip(*cells, strict=True)
+    return sparse.csr_matrix((values, (rows, columns)), shape=(len(present), len(names)))
+
+
+def _regress(design: Any, allowed: Any, weights: Any, start: Any) -> Any:
+    """scikit-learn's regression can draw weights only toward zero, and not toward `start`.
+
+    Nor can it take an example that allows two classes.
+    """
+
+    def loss(flat: Any) -> tuple[float, Any]:
+        change = flat.reshape(start.shape)
+        logits = np.pad(design @ (start + change), ((0, 0), (1, 0)))
+        possible = np.where(allowed, logits, -np.inf)
+        surprise = special.logsumexp(logits, axis=1) - special.logsumexp(possible, axis=1)
+        value = (surprise * weights).sum() + PENALTY * (flat**2).sum() / 2
+        error = special.softmax(logits, axis=1) - special.softmax(possible, axis=1)
+        error = error[:, 1:] * weights[:, None]
+        return value, (design.T @ error + PENALTY * change).ravel()
+
+    result = optimize.minimize(loss, np.zeros(start.size), jac=True, method="L-BFGS-B", tol=1e-10)
+    return start + result.x.reshape(start.shape)
