@@ -1,0 +1,227 @@
+"""The options that every command which reads logs shares.
+
+    @reads_logs
+    def compare(logs: Logs, source: Source) -> None:
+        for scored in source.score(logs): ...
+
+The decorator replaces the `source` parameter with the options below, and builds it from them.
+"""
+
+import functools
+import inspect
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime, tzinfo
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+from zoneinfo import ZoneInfo
+
+import typer
+
+from kaoiro.errors import UsageError
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+    from kaoiro.conversation import Profile
+    from kaoiro.evaluation.scoring import Scored
+    from kaoiro.transcripts import Columns, Conversation, Transcripts
+
+Logs = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="LOG...",
+        help="Logs of `serve --log`, dialogue files, CSV, TSV or Excel; a directory of them; or -.",
+        show_default=False,
+        readable=False,
+    ),
+]
+
+
+class DateOrder(StrEnum):
+    DMY = "dmy"
+    MDY = "mdy"
+    YMD = "ymd"
+
+
+def warn(message: str) -> None:
+    from kaoiro.evaluation.plain import printable
+
+    typer.echo(f"kaoiro: note: {printable(message)}", err=True)
+
+
+@dataclass(frozen=True)
+class Source:
+    """How to read and score logs. Notes and progress go to standard error."""
+
+    columns: "Columns"
+    paper: bool = False
+    profile: "Profile | None" = None
+    overlays: Sequence[Path] = ()
+    tone: Path | None = None
+    rescore: bool = False
+    jobs: int = 1
+
+    def read(self, paths: Sequence[Path]) -> Iterator["Conversation"]:
+        with _progress() as progress, self._transcripts(paths, progress, warn) as transcripts:
+            progress.stop()  # the caller may show progress of its own
+            yield from transcripts
+
+    def score(
+        self, paths: Sequence[Path], notify: Callable[[str], None] = warn
+    ) -> Iterator["Scored"]:
+        from kaoiro.evaluation.scoring import score
+
+        with _progress() as progress, self._transcripts(paths, progress, notify) as transcripts:
+            task = progress.add_task("Scoring", total=transcripts.turns)
+            for scored in score(
+                transcripts,
+                paper=self.paper,
+                profile=self.profile,
+                overlays=self.overlays,
+                tone=self.tone,
+                rescore=self.rescore,
+                jobs=self.jobs,
+                notify=notify,
+            ):
+                progress.advance(task, len(scored.turns))
+                yield scored
+
+    @contextmanager
+    def _transcripts(
+        self, paths: Sequence[Path], progress: "Progress", notify: Callable[[str], None]
+    ) -> Iterator["Transcripts"]:
+        from kaoiro.transcripts import Transcripts
+
+        with closing(Transcripts(self.columns, notify)) as transcripts:
+            task = progress.add_task("Reading", total=None)
+            transcripts.read(paths)
+            progress.remove_task(task)
+            yield transcripts
+
+
+def _progress() -> "Progress":
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    return Progress(
+        console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
+    )
+
+
+def _scoring(text: str, *names: str, **more: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel="Scoring", show_default=False, **more)
+
+
+def _reading(text: str, metavar: str | None = "NAME") -> Any:
+    panel = "Reading other people's files"
+    return typer.Option(help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
+
+
+def _source(
+    paper: Annotated[bool, _scoring("The published method and nothing else.", "--paper")] = False,
+    profile: Annotated[Path | None, _scoring("Weights from `kaoiro calibrate`.")] = None,
+    config: Annotated[
+        Path | None, _scoring("Take the mode, profile and overlays from the proxy's settings.")
+    ] = None,
+    rescore: Annotated[
+        bool, _scoring("Read a log's text again, in place of its recorded readings.", "--rescore")
+    ] = False,
+    jobs: Annotated[int | None, _scoring("Processes. One a core by default.", min=1)] = None,
+    conversation_column: Annotated[
+        str | None, _reading("What rows of one conversation share; `none` if there is just one.")
+    ] = None,
+    speaker_column: Annotated[str | None, _reading("Who speaks, with one turn a row.")] = None,
+    text_column: Annotated[str | None, _reading("What is said, with one turn a row.")] = None,
+    user_text_column: Annotated[str | None, _reading("The user's half of an exchange.")] = None,
+    agent_text_column: Annotated[str | None, _reading("The agent's half of an exchange.")] = None,
+    time_column: Annotated[str | None, _reading("When it was said.")] = None,
+    agent_column: Annotated[str | None, _reading("Which agent it is.")] = None,
+    user_column: Annotated[str | None, _reading("Which person it is.")] = None,
+    version_column: Annotated[str | None, _reading("The agent's version.")] = None,
+    rating_column: Annotated[list[str] | None, _reading("A rating. Repeatable.")] = None,
+    user_speaker: Annotated[list[str] | None, _reading("A name of the user. Repeatable.")] = None,
+    agent_speaker: Annotated[list[str] | None, _reading("A name of the agent. Repeatable.")] = None,
+    default_agent: Annotated[
+        str | None, _reading("The agent of input that names none. Otherwise the file's name.")
+    ] = None,
+    sheet: Annotated[str | None, _reading("Read only this sheet of a workbook.")] = None,
+    encoding: Annotated[str | None, _reading("When it is not recognised, such as cp932.")] = None,
+    timezone: Annotated[
+        str | None, _reading("Such as UTC, +09:00 or Asia/Tokyo. Japan's by default.", "ZONE")
+    ] = None,
+    date_order: Annotated[DateOrder | None, _reading("How to read 01/02/2025.", None)] = None,
+) -> Source:
+    from kaoiro.conversation import load_profile
+    from kaoiro.transcripts import Columns
+
+    overlays: Sequence[Path] = ()
+    tone = None
+    if config:
+        from kaoiro.config import load_settings
+
+        settings = load_settings(config)
+        paper, profile = paper or settings.paper, profile or settings.profile
+        overlays, tone = settings.overlays, settings.tone
+    columns = Columns(
+        conversation=conversation_column,
+        speaker=speaker_column,
+        text=text_column,
+        user_text=user_text_column,
+        agent_text=agent_text_column,
+        time=time_column,
+        agent=agent_column,
+        user=user_column,
+        version=version_column,
+        ratings=tuple(rating_column or ()),
+        user_speakers=tuple(user_speaker or ()),
+        agent_speakers=tuple(agent_speaker or ()),
+        default_agent=default_agent,
+        sheet=sheet,
+        encoding=encoding,
+        timezone=_zone(timezone) if timezone else Columns.timezone,
+        date_order=date_order and date_order.value,
+    )
+    weights = load_profile(profile) if profile else None
+    return Source(columns, paper, weights, overlays, tone, rescore, jobs or _cores())
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _zone(name: str) -> tzinfo:
+    offset = {"UTC": "+00:00", "JST": "+09:00"}.get(name.upper(), name)
+    try:
+        if re.match("[+-]", offset):
+            return datetime.strptime(offset, "%z").tzinfo or UTC
+        return ZoneInfo(name)
+    except (ValueError, KeyError, OSError):
+        raise UsageError(f"--timezone: {name!r} is not a zone such as +09:00 or UTC") from None
+
+
+def reads_logs(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the shared options, in place of its `source` parameter."""
+    shared = inspect.signature(_source).parameters
+    own = inspect.signature(command, eval_str=True).parameters
+    parameters = [
+        parameter.replace(kind=parameter.KEYWORD_ONLY)
+        for parameter in (*own.values(), *shared.values())
+        if parameter.name != "source"
+    ]
+
+    @functools.wraps(command)
+    def run(**values: Any) -> None:
+        source = _source(**{name: values.pop(name) for name in shared})
+        command(**values, source=source)
+
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

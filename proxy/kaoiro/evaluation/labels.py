@@ -1,0 +1,57 @@
+"""How the terminal and the page write figures and names for people."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from kaoiro.conversation import SIGNALS, AlarmKind
+from kaoiro.evaluation.papers import Figure
+from kaoiro.evaluation.report import Report
+
+MISSING = "–"
+ALARMS = {
+    AlarmKind.DRIFT: "drift",
+    AlarmKind.HANDOFF_REQUEST: "handoff request",
+    AlarmKind.ABUSE: "abuse",
+}
+
+
+def signed(value: float | None) -> str:
+    return MISSING if value is None else f"{value:+z.2f}"
+
+
+def percent(value: float | None) -> str:
+    return MISSING if value is None else f"{value:.0%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def signal(name: str) -> str:
+    """A log from another release may name a signal that this one lacks."""
+    return SIGNALS[name].en if name in SIGNALS else name
+
+
+def figure(measured: Figure) -> str:
+    return MISSING if measured.value is None else f"{'~' * measured.estimate}{measured.value:.2f}"
+
+
+class Measures(NamedTuple):
+    """One paper's measures over the agents."""
+
+    paper: str
+    rows: list[list[Figure]]
+    """Each measure that some agent has, with a figure for every agent."""
+    lacking: dict[str, list[str]]
+    """What the log lacks, and the labels of the measures that need it."""
+
+
+def measures(report: Report, agents: Sequence[str]) -> list[Measures]:
+    papers: dict[str, Measures] = {}
+    for row in zip(*map(report.measures.figures, agents), strict=True):
+        paper = papers.setdefault(row[0].paper, Measures(row[0].paper, [], {}))
+        if any(each.value is not None for each in row):
+            paper.rows.append(list(row))
+        for lacks in dict.fromkeys(each.lacks for each in row if each.lacks):
+            paper.lacking.setdefault(lacks, []).append(row[0].label)
+    return list(papers.values())

@@ -1,0 +1,110 @@
+"""Runs a report from its inputs to its files."""
+
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import tzinfo
+from importlib.util import find_spec
+from pathlib import Path
+from typing import IO
+
+from rich.console import Console
+
+from kaoiro.errors import UsageError
+from kaoiro.evaluation.papers import PaperMeasures, load_keywords
+from kaoiro.evaluation.report import Report
+from kaoiro.evaluation.scoring import Scored
+from kaoiro.evaluation.summary import Summary
+from kaoiro.evaluation.terminal import print_report
+from kaoiro.transcripts import Notify
+
+_STANDARD_OUTPUT = Path("-")
+_NOTES_KEPT = 100
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """Where a report goes. It is checked at once, because scoring can take minutes."""
+
+    json: bool = False
+    html: Path | None = None
+    csv: Path | None = None
+    inputs: Sequence[Path] = ()
+
+    def __post_init__(self) -> None:
+        if self.printed > 1:
+            raise UsageError("only one of --json, --csv and --html can go to standard output")
+        if self.html and not (find_spec("jinja2") and find_spec("matplotlib")):
+            raise UsageError("--html needs the evaluation extra: pip install 'kaoiro[evaluation]'")
+        if self.html and self.csv and self.html.resolve() == self.csv.resolve():
+            raise UsageError(f"--html and --csv both name {self.html}")
+        for path in {self.html, self.csv} - {_STANDARD_OUTPUT}:
+            if path:
+                self._check(path)
+
+    def _check(self, path: Path) -> None:
+        if path.is_dir():
+            raise UsageError(f"cannot write {path}: it is a directory")
+        if not path.parent.is_dir():
+            raise UsageError(f"cannot write {path}: there is no directory {path.parent}")
+        for given in filter(Path.exists, self.inputs):
+            if path.exists() and path.samefile(given):
+                raise UsageError(f"{path} is also an input, and writing it would destroy that")
+            if given.is_dir() and path.parent.samefile(given):
+                raise UsageError(f"write {path.name} outside {given}, whose files are all input")
+
+    @property
+    def printed(self) -> int:
+        return self.json + [self.html, self.csv].count(_STANDARD_OUTPUT)
+
+
+def run_report(
+    scoring: Callable[[Notify], Iterable[Scored]],
+    outputs: Outputs,
+    *,
+    keywords: Path | None,
+    zone: tzinfo,
+    top: int,
+    notify: Notify,
+) -> None:
+    measures = PaperMeasures(load_keywords(keywords) if keywords else None)
+    report = Report(Summary(zone, top), measures, json=outputs.json, csv=bool(outputs.csv))
+
+    def note(message: str) -> None:
+        notify(message)
+        if len(report.notes) < _NOTES_KEPT:
+            report.notes.append(message.encode(errors="replace").decode())
+
+    with closing(report):
+        for scored in scoring(note):
+            report.add(scored)
+        if not report.summary.agents:
+            raise UsageError("there are no conversations in the input")
+        if len(report.summary.modes) > 1:
+            note("paper mode and default mode are mixed here: --rescore reads all in one mode")
+        if outputs.csv:
+            _write(outputs.csv, report.write_csv)
+        if outputs.html:
+            from kaoiro.evaluation.page import render
+
+            page = render(report, [path.name for path in outputs.inputs])
+            _write(outputs.html, lambda out: out.write(page.encode(errors="replace")))
+        if outputs.json:
+            _write(_STANDARD_OUTPUT, report.write_json)
+        if not outputs.printed:
+            print_report(
+                report, Console(highlight=False), filter(None, (outputs.html, outputs.csv))
+            )
+
+
+def _write(path: Path, write: Callable[[IO[bytes]], object]) -> None:
+    if path == _STANDARD_OUTPUT:
+        write(sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+        return
+    try:
+        with path.open("wb") as file:
+            write(file)
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}") from None

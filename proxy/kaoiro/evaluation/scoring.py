@@ -1,0 +1,259 @@
+"""Logged conversations through the same Reader and `step` as live ones."""
+
+import multiprocessing
+import signal
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from kaoiro.conversation import (
+    Alarm,
+    Arm,
+    Outcome,
+    Policy,
+    Profile,
+    Reader,
+    Role,
+    Tendency,
+    Turn,
+    load_profile,
+    start,
+    step,
+)
+from kaoiro.errors import UsageError
+from kaoiro.transcripts import Conversation, Line, Notify
+from mlask import Analyzer, LexiconError
+
+_BATCH = 1000  # turns
+_WORTH_A_POOL = 8  # batches; starting a process costs about as much as scoring a few
+
+
+class ScoredTurn(Struct, frozen=True):
+    line: Line
+    turn: Turn
+    outcome: Outcome
+    trouble: float | None
+    """Of an agent's turn, judged with the user's reaction if there was one. None for a user's."""
+
+
+class Scored(Struct, frozen=True):
+    """A conversation, its turns, and its figures after the last of them."""
+
+    conversation: Conversation
+    turns: tuple[ScoredTurn, ...]
+    paper: bool = False
+
+    @property
+    def id(self) -> str:
+        return self.conversation.id
+
+    @property
+    def agent(self) -> str:
+        return self.conversation.agent
+
+    @property
+    def version(self) -> str | None:
+        return self.conversation.version
+
+    @property
+    def user(self) -> str | None:
+        return self.conversation.user
+
+    @property
+    def arm(self) -> Arm | None:
+        return self.conversation.arm
+
+    @property
+    def ratings(self) -> dict[str, float]:
+        return self.conversation.ratings
+
+    @property
+    def engagement(self) -> float | None:
+        """None if the user said nothing in Japanese."""
+        return self.turns[-1].outcome.engagement if self.turns else None
+
+    @property
+    def tendency(self) -> Tendency:
+        return self.turns[-1].outcome.tendency if self.turns else Tendency.UNDETERMINED
+
+    @property
+    def attitude(self) -> float:
+        return self.turns[-1].outcome.attitude if self.turns else 0.0
+
+    @property
+    def alarms(self) -> list[tuple[int, Alarm]]:
+        """Each with the index of its turn."""
+        return [(i, alarm) for i, turn in enumerate(self.turns) for alarm in turn.outcome.alarms]
+
+
+class _Job(Struct, array_like=True):
+    id: str
+    paper: bool
+    turns: list[Turn] | None
+    """Recorded readings, or None to read `said`."""
+    said: list[tuple[Role, str, float | None, bool]]
+
+
+_Steps = list[tuple[Turn, Outcome]]
+_encode = msgspec.msgpack.Encoder().encode
+_decode_jobs = msgspec.msgpack.Decoder(list[_Job]).decode
+_decode_steps = msgspec.msgpack.Decoder(list[_Steps]).decode
+
+
+@dataclass
+class _Scorer:
+    paper: bool
+    profile: Profile | None
+    overlays: Sequence[Path]
+    tone: Path | None
+    rescore: bool
+
+    @cached_property
+    def reader(self) -> Reader:
+        try:
+            return Reader(Analyzer("paper" if self.paper else "default", self.overlays, self.tone))
+        except LexiconError as error:
+            raise UsageError(str(error)) from None
+
+    def job(self, conversation: Conversation) -> _Job | None:
+        """None when the published outcomes stand."""
+        recorded = [line.recorded for line in conversation.lines if line.recorded]
+        reusable = len(recorded) == len(conversation.lines) > 0 and not self.rescore
+        if reusable and (not self.paper or all(each.paper for each in recorded)):
+            if self.profile is None:
+                return None
+            return _Job(conversation.id, recorded[-1].paper, [each.turn for each in recorded], [])
+        if not all(each.has_text for each in recorded):
+            raise UsageError(
+                f"conversation {conversation.id} was logged without its text, so it cannot be "
+                f"read again: leave out {'--rescore' if self.rescore else '--paper'}"
+            )
+        said = [(line.role, line.text, line.latency, line.failed) for line in conversation.lines]
+        return _Job(conversation.id, self.paper, None, said)
+
+    def run(self, job: _Job) -> _Steps:
+        policy = Policy(profile=self.profile or load_profile(None), rules=(), paper=job.paper)
+        state = start(job.id, policy)
+        steps = []
+        for turn in job.turns or (
+            self.reader.read(role, text, latency=latency, failed=failed)
+            for role, text, latency, failed in job.said
+        ):
+            state, outcome = step(state, turn, policy)
+            steps.append((turn, outcome))
+        return steps
+
+
+_Batch = list[tuple[Conversation, _Job | None]]
+
+
+def score(
+    conversations: Iterable[Conversation],
+    *,
+    paper: bool = False,
+    profile: Profile | None = None,
+    overlays: Sequence[Path] = (),
+    tone: Path | None = None,
+    rescore: bool = False,
+    jobs: int = 1,
+    notify: Notify | None = None,
+) -> Iterator[Scored]:
+    """Score conversations in their order, holding only a few at a time.
+
+    A conversation from our own log keeps the figures that were published for it. Given a
+    `profile`, its recorded readings and signals are weighed anew. Its text, which is usually
+    masked, is read again only with `rescore`, or with `paper` if it was logged in default mode.
+
+    With `jobs` above 1, large inputs go to that many spawned processes, so a script that asks
+    for them needs an `if __name__ == "__main__"` guard.
+    """
+    scorer = _Scorer(paper, profile, tuple(overlays), tone, rescore)
+    batches = _batches(conversations, scorer, notify)
+    head = list(islice(batches, _WORTH_A_POOL if jobs > 1 else 0))
+    if len(head) == _WORTH_A_POOL:
+        yield from _in_parallel(chain(head, batches), scorer, jobs)
+    else:
+        for batch in chain(head, batches):
+            yield from _finished(batch, [scorer.run(job) for _, job in batch if job])
+
+
+def _batches(
+    conversations: Iterable[Conversation], scorer: _Scorer, notify: Notify | None
+) -> Iterator[_Batch]:
+    batch: _Batch = []
+    size = reread = 0
+    for conversation in conversations:
+        job = scorer.job(conversation)
+        batch.append((conversation, job))
+        reread += bool(job and job.said and conversation.lines[0].recorded)
+        size += len(conversation.lines) + 1
+        if size >= _BATCH:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+    if reread and notify:
+        notify(
+            f"read {reread:,} logged conversation(s) again from their text, which may be masked: "
+            "the figures can differ from those published"
+        )
+
+
+_scorer: _Scorer
+
+
+def _start_worker(scorer: _Scorer) -> None:
+    global _scorer
+    _scorer = scorer
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops the pool
+
+
+def _work(jobs: bytes) -> bytes:
+    return _encode([_scorer.run(job) for job in _decode_jobs(jobs)])
+
+
+def _in_parallel(batches: Iterable[_Batch], scorer: _Scorer, jobs: int) -> Iterator[Scored]:
+    # Processes start at the first batch that needs one. Forking would copy the caller's threads.
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker, (scorer,))
+    waiting: deque[tuple[_Batch, Future[bytes] | None]] = deque()
+
+    def oldest() -> Iterator[Scored]:
+        batch, future = waiting.popleft()
+        return _finished(batch, _decode_steps(future.result()) if future else [])
+
+    try:
+        for batch in batches:
+            work = [job for _, job in batch if job]
+            waiting.append((batch, pool.submit(_work, _encode(work)) if work else None))
+            if len(waiting) > 2 * jobs:
+                yield from oldest()
+        while waiting:
+            yield from oldest()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _finished(batch: _Batch, results: list[_Steps]) -> Iterator[Scored]:
+    done = iter(results)
+    for conversation, job in batch:
+        if job:
+            steps, paper = next(done), job.paper
+        else:
+            recorded = [line.recorded for line in conversation.lines if line.recorded]
+            steps, paper = [(each.turn, each.outcome) for each in recorded], recorded[-1].paper
+        turns = []
+        for index, (turn, outcome) in enumerate(steps):
+            trouble = outcome.trouble if turn.role is Role.AGENT else None
+            if turn.role is Role.AGENT and index + 1 < len(steps):
+                reaction, judged = steps[index + 1]
+                if reaction.role is Role.USER and judged.trouble is not None:
+                    trouble = judged.trouble
+            turns.append(ScoredTurn(conversation.lines[index], turn, outcome, trouble))
+        yield Scored(conversation, tuple(turns), paper)

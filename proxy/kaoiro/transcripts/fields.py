@@ -1,0 +1,82 @@
+"""The optional fields of a turn and of a conversation, from JSON values and from cells alike.
+
+Each parser raises ValueError; its caller adds the file and the row.
+"""
+
+import json
+import math
+import re
+import unicodedata
+from typing import Any
+
+import msgspec
+
+from kaoiro.conversation.outcome import Arm
+from kaoiro.transcripts.columns import fold
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def whole(text: str) -> str:
+    """Text that can be encoded: half an emoji becomes the replacement character."""
+    return _SURROGATE.sub("\ufffd", text)
+
+
+def decode(text: str) -> Any:
+    try:
+        try:
+            return msgspec.json.decode(text)
+        except msgspec.DecodeError:
+            # Half an emoji and NaN are not JSON, but JavaScript and Python write them.
+            value = json.loads(text, parse_constant=lambda _: None, strict=False)
+            return json.loads(whole(json.dumps(value, ensure_ascii=False)))
+    except RecursionError:
+        raise json.JSONDecodeError("Nested too deeply", text, 0) from None
+
+
+def label(value: object) -> str | None:
+    """An id or a name. A spreadsheet may have made a number of it."""
+    if isinstance(value, dict | list):
+        raise ValueError("it must be text or a number")
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return None if value is None else str(value).strip() or None
+
+
+def number(value: object) -> float:
+    text = unicodedata.normalize("NFKC", str(value)).strip().replace("−", "-")
+    # 4,5 has a decimal comma; 1,234 might not.
+    text = re.sub(r"^([+-]?\d+),(\d{1,2}|\d{4,})$", r"\1.\2", text.removesuffix("点"))
+    try:
+        if math.isfinite(result := float(text)):
+            return result
+    except ValueError:
+        pass
+    raise ValueError(f"{str(value)[:40]!r} is not a number")
+
+
+def arm(value: object) -> Arm | None:
+    if (name := label(value)) is None:
+        return None
+    if fold(name) in ("treated", "treatment", "介入群", "介入"):
+        return Arm.TREATED
+    if fold(name) in ("holdout", "heldout", "control", "対照群", "対照"):
+        return Arm.HOLDOUT
+    raise ValueError(f"the arm {name[:40]!r} is neither treated nor holdout")
+
+
+def latency(value: object) -> float | None:
+    if value is None or value == "":
+        return None
+    if (seconds := number(value)) < 0:
+        raise ValueError(f"the latency {seconds:g} is negative")
+    return seconds
+
+
+def failed(value: object) -> bool:
+    word = fold(str(value or ""))
+    if word in ("true", "1", "yes", "はい"):
+        return True
+    if word in ("false", "0", "no", "いいえ", ""):
+        return False
+    raise ValueError(f"failed is {str(value)[:40]!r}, which is neither true nor false")

@@ -1,0 +1,234 @@
+"""The log that `serve --log` writes: JSON Lines, one record a turn.
+
+These models are the stored format, and so are separate from the values that `step` passes
+around. A later release may add optional keys to format 1; any other change needs a new number.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+import msgspec
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from kaoiro.conversation.outcome import Action, Alarm, AlarmKind, Arm, Outcome, Tendency
+from kaoiro.conversation.turn import Affect, Phrase, Role, Signal, Turn
+from kaoiro.errors import UsageError
+from kaoiro.observation import Observation, Status
+from kaoiro.transcripts.fields import whole
+from kaoiro.transcripts.types import Conversation, Line, Notify, Recorded
+from mlask import Emotion, Polarity
+
+FORMAT = 1
+MARK = '{"kaoiro_log":'
+"""Every record starts so. No text can hold it, because JSON escapes the quotes."""
+
+
+class _Stored(BaseModel):
+    model_config = ConfigDict(frozen=True, from_attributes=True, allow_inf_nan=False)
+
+
+class StoredPhrase(_Stored):
+    text: str
+    kind: str
+    emotions: tuple[Emotion, ...] = ()
+    weight: float = 0.0
+
+
+class StoredAffect(_Stored):
+    emotive: bool = False
+    polarity: Polarity = Polarity.NEUTRAL
+    emotions: tuple[Emotion, ...] = ()
+    valence: float = 0.0
+    arousal: float = 0.0
+    foreign: bool = False
+    phrases: tuple[StoredPhrase, ...] = ()
+
+
+class StoredSignal(_Stored):
+    name: str
+    strength: float = 1.0
+    phrase: str = ""
+
+
+class StoredAlarm(_Stored):
+    kind: AlarmKind
+    reasons: tuple[str, ...]
+
+
+class StoredOutcome(_Stored):
+    attitude: float
+    engagement: float | None
+    tendency: Tendency
+    arm: Arm
+    signals: tuple[StoredSignal, ...] = ()
+    trouble: float | None = None
+    risk: float = 0.0
+    drifting: bool = False
+    recovered: bool = False
+    alarms: tuple[StoredAlarm, ...] = ()
+
+
+class StoredDecision(_Stored):
+    action: Action
+    rule: str
+    status: Status
+
+
+class Record(_Stored):
+    kaoiro_log: Literal[1]
+    at: float = Field(ge=0, lt=1e10)
+    agent: str
+    conversation: str
+    index: int = Field(ge=0, lt=2**32)
+    role: Role
+    text: str | None
+    mode: Literal["default", "paper"]
+    length: int
+    latency: float | None = None
+    failed: bool = False
+    counts: bool = True
+    user: str | None = None
+    reference: str | None = None
+    affect: StoredAffect = StoredAffect()
+    outcome: StoredOutcome
+    decisions: tuple[StoredDecision, ...] = ()
+
+
+def record(
+    observation: Observation, text: str | None, mode: str, *, reference: bool = False
+) -> bytes:
+    """One line of the log, with its line break.
+
+    `text` is what the privacy setting lets the log keep, and `mode` is "default" or "paper".
+    The bot's own conversation id is kept only with `reference`.
+    """
+    turn = observation.turn
+    stored = Record.model_validate(
+        {
+            "kaoiro_log": FORMAT,
+            "at": observation.at,
+            "agent": observation.agent,
+            "conversation": observation.conversation,
+            "index": observation.index,
+            "role": turn.role,
+            "text": text and whole(text),
+            "mode": mode,
+            "length": turn.length,
+            "latency": turn.latency,
+            "failed": turn.failed,
+            "counts": observation.counts,
+            "user": observation.user,
+            "reference": whole(observation.reference or "") or None if reference else None,
+            "affect": turn.affect,
+            "outcome": observation.outcome,
+            "decisions": [
+                {"action": d.counteraction.action, "rule": d.counteraction.rule, "status": d.status}
+                for d in observation.decisions
+            ],
+        }
+    )
+    return stored.model_dump_json(exclude_defaults=True).encode() + b"\n"
+
+
+class Entry(msgspec.Struct, array_like=True):
+    """A record on its way to becoming part of a conversation."""
+
+    agent: str
+    conversation: str
+    index: int
+    user: str | None
+    reference: str | None
+    line: Line
+
+
+def read_entries(lines: Iterable[str], name: str, notify: Notify) -> Iterator[Entry]:
+    for number, line in enumerate(lines, 1):
+        # A record appended after a torn one shares its line.
+        head, *rest = line.split(MARK)
+        for piece in [head] * bool(head.strip()) + [MARK + tail for tail in rest]:
+            try:
+                yield _entry(Record.model_validate_json(piece.rstrip("\0\r\n")))
+            except ValidationError as error:
+                _refuse(error, f"{name}, line {number}", notify)
+
+
+def _refuse(error: ValidationError, place: str, notify: Notify) -> None:
+    first = error.errors()[0]
+    if first["type"] == "json_invalid":
+        notify(f"{place}: left out a torn record, as a crash or a full disk leaves")
+    elif first["loc"] == ("kaoiro_log",) and isinstance(first["input"], int):
+        raise UsageError(
+            f"{place}: this log has format {first['input']}, and this release reads format "
+            f"{FORMAT}. Upgrade kaoiro to read it"
+        ) from None
+    else:
+        key = ".".join(map(str, first["loc"]))
+        raise UsageError(f"{place}: not a record of a kaoiro log ({key}: {first['msg']})") from None
+
+
+def _entry(stored: Record) -> Entry:
+    felt, figures = stored.affect, stored.outcome
+    affect = Affect(
+        emotive=felt.emotive,
+        polarity=felt.polarity,
+        emotions=felt.emotions,
+        valence=felt.valence,
+        arousal=felt.arousal,
+        foreign=felt.foreign,
+        phrases=tuple(Phrase(p.text, p.kind, p.emotions, p.weight) for p in felt.phrases),
+    )
+    signals = tuple(Signal(s.name, s.strength, s.phrase) for s in figures.signals)
+    turn = Turn(stored.role, stored.length, affect, stored.latency, stored.failed, signals)
+    outcome = Outcome(
+        attitude=figures.attitude,
+        engagement=figures.engagement,
+        tendency=figures.tendency,
+        arm=figures.arm,
+        signals=signals,
+        trouble=figures.trouble,
+        risk=figures.risk,
+        drifting=figures.drifting,
+        recovered=figures.recovered,
+        alarms=tuple(Alarm(a.kind, a.reasons) for a in figures.alarms),
+    )
+    decisions = [decision.model_dump(mode="json") for decision in stored.decisions]
+    line = Line(
+        stored.role,
+        stored.text or "",
+        time=stored.at,
+        latency=stored.latency,
+        failed=stored.failed,
+        recorded=Recorded(turn, outcome, stored.mode == "paper", stored.text is not None),
+        counts=stored.counts,
+        extra={"decisions": decisions} if decisions else {},
+    )
+    return Entry(
+        stored.agent, stored.conversation, stored.index, stored.user, stored.reference, line
+    )
+
+
+def assemble(entries: list[Entry]) -> tuple[Conversation, bool]:
+    """The conversation as it stood after its last record, and whether no turn of it is missing."""
+    lines: dict[int, Line] = {}
+    for entry in sorted(entries, key=lambda entry: (entry.line.time, entry.index)):
+        line = entry.line
+        # Only a second record for a place rewinds. A first one that seems late comes from a
+        # replica whose clock runs ahead.
+        if entry.index in lines:
+            if not line.counts and lines[entry.index].counts:
+                line = msgspec.structs.replace(line, counts=True)  # it stands for the counted one
+            for index in [index for index in lines if index > entry.index]:
+                del lines[index]
+        lines[entry.index] = line
+    ordered = tuple(lines[index] for index in sorted(lines))
+    last = ordered[-1].recorded
+    reference = next((entry.reference for entry in entries if entry.reference), None)
+    conversation = Conversation(
+        entries[0].conversation,
+        entries[0].agent,
+        ordered,
+        user=next((entry.user for entry in entries if entry.user), None),
+        arm=last.outcome.arm if last else None,
+        extra={"reference": reference} if reference else {},
+    )
+    return conversation, max(lines) == len(lines) - 1

@@ -1,0 +1,245 @@
+"""Any mix of files to conversations. A file's kind is told from its content, not its name."""
+
+import json
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any
+
+import msgspec
+
+from kaoiro.errors import UsageError
+from kaoiro.transcripts import dialogues, files, log, sheets, tables
+from kaoiro.transcripts.columns import Columns
+from kaoiro.transcripts.spool import Spool
+from kaoiro.transcripts.types import Conversation, Notify
+
+_LOG, _DIALOGUE = -1, -2  # any other source is a table's place in Transcripts._tables
+_JSON = re.compile(r"\{|\[\s*[\[\]{]")  # a table may open with [its title]
+_encode = msgspec.json.Encoder().encode
+_entry = msgspec.json.Decoder(log.Entry).decode
+_row = msgspec.json.Decoder(tables.Row).decode
+_conversation = msgspec.json.Decoder(Conversation).decode
+
+
+def read_conversations(
+    paths: Iterable[Path | str], columns: Columns | None = None, notify: Notify | None = None
+) -> Iterator[Conversation]:
+    """The conversations in these files and directories, in the order in which they first appear.
+
+    Every file is checked before the first conversation is given, and bad input raises
+    UsageError. `notify` hears of whatever was left out; by default it logs a warning.
+    """
+    with closing(Transcripts(columns, notify)) as transcripts:
+        transcripts.read(paths)
+        yield from transcripts
+
+
+class Transcripts:
+    """Conversations waiting on disk: `read` the files, iterate, then `close`."""
+
+    def __init__(self, columns: Columns | None = None, notify: Notify | None = None) -> None:
+        self.turns = 0
+        """How many have been read so far."""
+        self._columns = columns or Columns()
+        self._notify = notify or logging.getLogger(__name__).warning
+        self._spool: Spool[tuple[int, str | int]] = Spool()
+        self._tables: list[tuple[tables.Table, str]] = []
+        self._dialogues = 0
+
+    def close(self) -> None:
+        self._spool.close()
+
+    def read(self, paths: Iterable[Path | str]) -> None:
+        for path in _expand(paths):
+            name = "standard input" if str(path) == "-" else str(path)
+            stem = "stdin" if str(path) == "-" else Path(path.name.removesuffix(".gz")).stem
+            stem = stem.encode(errors="replace").decode()
+            before = self.turns
+            left_out: Counter[str] = Counter()
+            with files.opened(path) as file:
+                self._read_file(file, name, stem, left_out)
+            for what, count in left_out.items():
+                self._notify(f"{name}: left out {what} ({count:,})")
+            if self.turns == before:
+                self._notify(f"{name} holds no turns")
+
+    def __iter__(self) -> Iterator[Conversation]:
+        partial_logs = 0
+        for (source, _), records in self._spool:
+            if source == _DIALOGUE:
+                yield _conversation(records[0])
+            elif source == _LOG:
+                conversation, complete = log.assemble([_entry(each) for each in records])
+                partial_logs += not complete
+                yield conversation
+            else:
+                table, agent = self._tables[source]
+                rows = [_row(each) for each in records]
+                yield from tables.assemble(
+                    [row for row in rows if not (row.system and table.has_bot)], agent
+                )
+        if partial_logs:
+            self._notify(
+                f"the log lacks some turns of {partial_logs:,} conversation(s). "
+                "Give the rotated files and every replica's file too, or their directory"
+            )
+
+    def _read_file(self, file: IO[bytes], name: str, stem: str, left_out: Counter[str]) -> None:
+        agent = self._columns.default_agent or stem
+        head = files.peek(file)
+        if sheets.is_workbook(head):
+            return self._read_workbook(file, name, agent, left_out)
+        # A torn record may end inside a character, so a log is not checked as other text is.
+        mark = log.MARK.encode()
+        torn = mark in head or (head and mark.startswith(head.rstrip()))
+        encoding = "utf-8-sig" if torn else files.encoding_of(file, name, self._columns.encoding)
+        with files.as_text(file, encoding) as text:
+            start = text.read(1 << 16).lstrip()
+            text.seek(0)
+            if torn or '"kaoiro_log":' in start:
+                for entry in log.read_entries(text, name, self._notify):
+                    self._spool.add((_LOG, f"{entry.agent}/{entry.conversation}"), _encode(entry))
+                    self.turns += 1
+            elif _JSON.match(start):
+                self._read_json(text, name, stem, agent, left_out)
+            elif start:
+                rows = sheets.delimited(text, name, partial(tables.likeness, columns=self._columns))
+                try:
+                    self._read_table(rows, f"{name}, line", agent, left_out, ragged=True)
+                except tables.NoHeaderError as error:
+                    raise UsageError(str(error)) from None
+        return None
+
+    def _read_json(
+        self, text: IO[str], name: str, stem: str, agent: str, left_out: Counter[str]
+    ) -> None:
+        objects = dialogues.read_objects(text, name)
+        first = list(islice(objects, 1))
+        if first and isinstance(first[0][1], dict) and not dialogues.is_dialogue(first[0][1]):
+            text.seek(0)
+            return self._read_flat(text, name, agent, left_out)
+        for number, (place, value) in enumerate(chain(first, objects), 1):
+            try:
+                conversation = dialogues.parse_dialogue(
+                    value, self._columns, f"{stem}-{number}", agent, left_out
+                )
+            except ValueError as error:
+                raise UsageError(f"{place}: {error}") from None
+            self._spool.add((_DIALOGUE, self._dialogues), _encode(conversation))
+            self._dialogues += 1
+            self.turns += len(conversation.lines)
+        return None
+
+    def _read_flat(self, text: IO[str], name: str, agent: str, left_out: Counter[str]) -> None:
+        """JSON objects that are a table's rows, as a database exports them."""
+        keys: dict[str, Any] = {}
+        for place, value in dialogues.read_objects(text, name):
+            if not isinstance(value, dict):
+                raise UsageError(f"{place}: expected an object")
+            keys.update(dict.fromkeys(value))
+        text.seek(0)
+
+        def cell(value: Any) -> str:
+            nested = isinstance(value, dict | list)
+            return json.dumps(value, ensure_ascii=False) if nested else sheets.cell(value)
+
+        try:
+            table = tables.Table(list(keys), self._columns, left_out)
+        except tables.NoHeaderError as error:
+            raise UsageError(f'{name}: it has no "turns" or "messages", and {error}') from None
+        rows = (
+            (place, [cell(value.get(key)) for key in keys])
+            for place, value in dialogues.read_objects(text, name)
+        )
+        self._read_rows(table, rows, name, agent, ragged=False)
+
+    def _read_workbook(
+        self, file: IO[bytes], name: str, agent: str, left_out: Counter[str]
+    ) -> None:
+        before, skipped = len(self._tables), {}
+        for title, rows in sheets.worksheets(file, name, self._columns.sheet):
+            try:
+                place = f"{name}, sheet {title}, row"
+                self._read_table(rows, place, agent, left_out, ragged=False)
+            except tables.NoHeaderError as error:
+                skipped[title] = error
+        if skipped and len(self._tables) == before:
+            raise UsageError("; ".join(map(str, skipped.values())))
+        for title, reason in skipped.items():
+            self._notify(f"left out the sheet {title}: {reason}")
+
+    def _read_table(
+        self, rows: sheets.Rows, place: str, agent: str, left_out: Counter[str], *, ragged: bool
+    ) -> None:
+        nearest = (-1, 0), f"{place} 1: there is no header"
+        for number, cells in islice(rows, sheets.HEADER_WITHIN):
+            try:
+                table = tables.Table(cells, self._columns, left_out)
+            except tables.NoHeaderError as error:
+                merit = tables.likeness(cells, self._columns), sum(map(bool, cells))
+                if merit > nearest[0]:
+                    nearest = merit, f"{place} {number}: {error}"
+            else:
+                placed = ((f"{place} {number}", cells) for number, cells in rows)
+                return self._read_rows(table, placed, place.rsplit(",")[0], agent, ragged=ragged)
+        raise tables.NoHeaderError(nearest[1])
+
+    def _read_rows(
+        self,
+        table: tables.Table,
+        rows: Iterable[tuple[str, list[str]]],
+        name: str,
+        agent: str,
+        *,
+        ragged: bool,
+    ) -> None:
+        source = len(self._tables)
+        self._tables.append((table, agent))
+        system = 0
+        for place, cells in rows:
+            try:
+                row = table.row(cells, ragged=ragged)
+            except ValueError as error:
+                raise UsageError(f"{place}: {error}") from None
+            if row is not None:
+                self._spool.add((source, row.id), _encode(row))
+                self.turns += len(row.lines)
+                system += row.system
+        if system and table.has_bot:
+            self.turns -= system
+            table.left_out["rows of the speaker 'system', since the agent has another name"] += (
+                system
+            )
+        if table.filled:
+            self._notify(
+                f"{name}: {table.filled:,} row(s) name no conversation, "
+                "and were read as part of the one above"
+            )
+        if table.grouped_by:
+            self._notify(
+                f"{name}: there is no conversation column, so rows are grouped by "
+                f"{table.grouped_by!r}. Choose another with --conversation-column"
+            )
+
+
+def _expand(paths: Iterable[Path | str]) -> list[Path]:
+    """Each file once. A directory stands for its files, apart from hidden and lock files."""
+    found: dict[Path, Path] = {}
+    for path in map(Path, paths):
+        try:
+            inside = sorted(path.iterdir()) if path.is_dir() else None
+        except OSError as error:
+            raise UsageError(f"cannot read {path}: {error.strerror}") from None
+        if inside is not None:
+            inside = [f for f in inside if f.is_file() and not f.name.startswith((".", "~$"))]
+            if not inside:
+                raise UsageError(f"the directory {path} holds no files")
+        for file in inside or [path]:
+            found.setdefault(file.resolve(), file)
+    return list(found.values())

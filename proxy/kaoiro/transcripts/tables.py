@@ -1,0 +1,273 @@
+"""Tables with one turn a row, or one exchange a row."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import msgspec
+
+from kaoiro.conversation.outcome import Arm
+from kaoiro.conversation.turn import Role
+from kaoiro.transcripts import fields
+from kaoiro.transcripts.columns import MACHINERY, NAMES, RATINGS, SYSTEM, Columns, fold, role_of
+from kaoiro.transcripts.times import is_clock, parse_time
+from kaoiro.transcripts.types import LOGGED, Conversation, Line
+
+_FLAGGED = (
+    *("conversation", "speaker", "text", "user_text", "agent_text"),
+    *("time", "agent", "user", "version"),
+)
+_KNOWN = frozenset(name for names in NAMES.values() for name in names)
+_RATING = re.compile(r"(?:ratings?|評価)[\s_.:：]+(.+)", re.IGNORECASE)
+_UNRATED = ("", "-", "—", "na", "n/a", "#n/a", "nan", "null", "none", "なし", "未回答")
+_SINGLE = "none"
+
+
+class NoHeaderError(ValueError):
+    """The row is not a header, or not one with the columns that a conversation needs."""
+
+
+class Row(msgspec.Struct, array_like=True):
+    id: str
+    agent: str | None
+    version: str | None
+    user: str | None
+    arm: Arm | None
+    ratings: dict[str, float]
+    order: float | None
+    system: bool
+    lines: list[Line]
+
+
+def likeness(cells: Sequence[str], columns: Columns) -> int:
+    """How many cells are names of columns."""
+    given = {fold(name) for flag in _FLAGGED if (name := getattr(columns, flag))}
+    return sum(fold(cell) in _KNOWN or fold(cell) in given for cell in cells if len(cell) < 200)
+
+
+@dataclass
+class Table:
+    """Reads the rows under one header. Its methods raise ValueError."""
+
+    header: Sequence[str]
+    columns: Columns
+    left_out: Counter[str]
+    filled: int = 0
+    """Rows that took their conversation from the row above."""
+    has_bot: bool = False
+    """Some agent's turn has a speaker other than "system"."""
+    _at: dict[str, int] = field(default_factory=dict)
+    _ratings: dict[str, int] = field(default_factory=dict)
+    _previous: str | None = None
+
+    def __post_init__(self) -> None:
+        self.header = [name.strip() for name in self.header]
+        self._folded = [fold(name) for name in self.header]
+        single = self.columns.conversation == _SINGLE and _SINGLE not in self._folded
+        for flag in _FLAGGED:
+            if (name := getattr(self.columns, flag)) and not (single and flag == "conversation"):
+                self._at[flag] = self._named(name, flag)
+        self._ratings = {name: self._named(name, "rating") for name in self.columns.ratings}
+        self._find_layout()
+        for name in NAMES:
+            if name not in ("speaker", "text", "user_text", "agent_text"):
+                self._find(name)
+        if single:
+            self._at.pop("conversation", None)
+            self._previous = "1"
+        elif "conversation" not in self._at:
+            self._find_conversation()
+        for index, name in enumerate(self.header):
+            if not self._taken(index) and (self._folded[index] in RATINGS or _RATING.match(name)):
+                self._ratings[_RATING.sub(r"\1", name)] = index
+        self._extra = {name: i for i, name in enumerate(self.header) if name and not self._taken(i)}
+        self._logged = [name for name in LOGGED if name in self._at]
+
+    def _taken(self, index: int) -> bool:
+        return index in self._at.values() or index in self._ratings.values()
+
+    def _lacks(self, what: str) -> NoHeaderError:
+        found = ", ".join(repr(name[:30]) for name in self.header[:20] if name)
+        return NoHeaderError(f"{what}. The columns are {found}")
+
+    def _named(self, name: str, flag: str) -> int:
+        if self.header.count(name) == 1:
+            return self.header.index(name)
+        if fold(name) not in self._folded:
+            raise self._lacks(f"no column is named {name!r} (--{flag.replace('_', '-')}-column)")
+        return self._only(fold(name))
+
+    def _only(self, folded: str) -> int:
+        index = self._folded.index(folded)
+        if self._folded.count(folded) > 1:
+            raise self._lacks(f"several columns are named {self.header[index]!r}: rename one")
+        return index
+
+    def _find(self, name: str) -> bool:
+        for known in () if name in self._at else NAMES[name]:
+            if known in self._folded and not self._taken(self._folded.index(known)):
+                self._at[name] = self._only(known)
+                break
+        return name in self._at
+
+    def _find_layout(self) -> None:
+        given = dict(self._at)
+        layouts = [("speaker", "text"), ("user_text", "agent_text")]
+        for layout in [pair for pair in layouts if given.keys() & pair] or layouts:
+            self._at = dict(given)
+            if all(self._find(name) for name in layout):
+                return
+        raise self._lacks(
+            "found no columns for speaker and text (name them with --speaker-column and "
+            "--text-column), nor for an exchange (--user-text-column and --agent-text-column)"
+        )
+
+    def _find_conversation(self) -> None:
+        if "user" in self._at:
+            self._at["conversation"] = self._at["user"]
+        elif "id" in self._folded:
+            self._at["conversation"] = self._only("id")
+        else:
+            raise self._lacks(
+                "found no column for the conversation: name it with --conversation-column, or "
+                f"give --conversation-column {_SINGLE} if the table is a single conversation"
+            )
+
+    @property
+    def grouped_by(self) -> str | None:
+        """The column that stands in for a conversation column, if one does."""
+        index = self._at.get("conversation")
+        if index is None or self.columns.conversation:
+            return None
+        return None if self._folded[index] in NAMES["conversation"] else self.header[index]
+
+    def row(self, cells: list[str], *, ragged: bool) -> Row | None:
+        """None for a row with no turn. In `ragged` files a stray separator shifts cells."""
+        width = len(self.header)
+        filled = sum(1 for cell in cells if cell.strip())
+        if not filled or [cell.strip() for cell in cells[:width]] == self.header:
+            return None
+        if ragged and any(cell.strip() for cell in cells[width:]):
+            raise ValueError(
+                f"it has {len(cells)} cells and the header has {width}. "
+                "Put quotes around text that holds the separator"
+            )
+        short = len(cells) <= self._at.get("text", self._at.get("user_text", 0))
+        cells = cells + [""] * (width - len(cells))
+        value = {name: cells[index].strip() for name, index in self._at.items()}
+        said = ("speaker", "text") if "speaker" in value else ("user_text", "agent_text")
+        speaker = fold(value.get("speaker", ""))
+        if short and filled > 1:
+            raise ValueError("it ends before its text")
+        ratings = self._rated(cells)
+        spoken = any(value[name] for name in said)
+        if not spoken and not (ratings and value.get("conversation")):
+            self.left_out["rows with no speaker and no text"] += 1
+            return None
+        if speaker in MACHINERY:
+            self.left_out["system prompts and tool messages"] += 1
+            return None
+        if value.get("conversation"):
+            self._previous = value["conversation"]
+        elif self._previous is None:
+            raise ValueError("its conversation is empty")
+        elif "conversation" in value:
+            self.filled += 1
+        lines = self._lines(value, cells) if spoken else []
+        system = speaker in SYSTEM and speaker not in map(fold, self.columns.agent_speakers)
+        self.has_bot |= bool(lines and speaker and not system and lines[0].role is Role.AGENT)
+        return Row(
+            self._previous,
+            value.get("agent") or None,
+            value.get("version") or None,
+            value.get("user") or None,
+            fields.arm(value.get("arm")),
+            ratings,
+            float(value["order"]) if value.get("order", "").isdecimal() else None,
+            system,
+            lines,
+        )
+
+    def _rated(self, cells: list[str]) -> dict[str, float]:
+        ratings = {}
+        for item, index in self._ratings.items():
+            if cells[index].strip().lower() not in _UNRATED:
+                try:
+                    ratings[item] = fields.number(cells[index])
+                except ValueError:
+                    self.left_out[f"ratings in {self.header[index]!r} that are not numbers"] += 1
+        return ratings
+
+    def _time(self, day: str, clock: str) -> float | None:
+        if clock and is_clock(clock):
+            if not day:
+                self.left_out["times of day that have no date"] += 1
+                return None
+            return parse_time(f"{day.removesuffix(' 00:00:00')} {clock}", self.columns)
+        return parse_time(clock or day, self.columns) if clock or day else None
+
+    def _lines(self, value: dict[str, str], cells: list[str]) -> list[Line]:
+        time = self._time(value.get("date", ""), value.get("time", ""))
+        extra = {name: cells[index] for name, index in self._extra.items() if cells[index]}
+        if "speaker" in value:
+            turns = [(role_of(value["speaker"], self.columns), value["text"])]
+        else:
+            turns = [(role, value[f"{role}_text"]) for role in Role if value[f"{role}_text"]]
+            if not value["agent_text"] and fields.failed(value.get("failed")):
+                turns.append((Role.AGENT, ""))
+        lines = []
+        for role, text in turns:
+            logged = {
+                name: value[name]
+                for name in self._logged
+                if (role in LOGGED[name] and name != "code")
+                or (value[name] and ("speaker" in value or role is LOGGED[name][0]))
+            }
+            if code := value.get(f"{role}_code"):
+                logged["code"] = code
+            answers = role is Role.AGENT
+            latency = fields.latency(value.get("latency")) if answers else None
+            failed = answers and fields.failed(value.get("failed"))
+            lines.append(Line(role, text, time, latency, failed, logged=logged, extra=extra))
+        return lines
+
+
+def assemble(rows: list[Row], agent: str) -> Iterator[Conversation]:
+    """The rows that share an id. They are several conversations if they name several agents."""
+    name = next((row.agent for row in rows if row.agent), agent)
+    version = next((row.version for row in rows if row.version), None)
+    parts: dict[tuple[str, str | None], list[Row]] = {}
+    for row in rows:
+        name, version = row.agent or name, row.version or version
+        parts.setdefault((name, version), []).append(row)
+    for (name, version), part in parts.items():
+        yield Conversation(
+            part[0].id,
+            name,
+            tuple(line for row in _in_order([r for r in part if r.lines]) for line in row.lines),
+            version=version,
+            user=next((row.user for row in part if row.user and _of_the_user(row)), None),
+            arm=next((row.arm for row in part if row.arm), None),
+            ratings={item: rating for row in part for item, rating in row.ratings.items()},
+        )
+
+
+def _of_the_user(row: Row) -> bool:
+    return any(line.role is Role.USER for line in row.lines)
+
+
+def _in_order(rows: list[Row]) -> list[Row]:
+    """By time, then by turn number, as far as every row has them."""
+    timed = all(row.lines[0].time is not None for row in rows)
+    numbered = all(row.order is not None for row in rows)
+
+    def key(row: Row) -> tuple[float | None, float | None]:
+        return row.lines[0].time if timed else 0, row.order if numbered else 0
+
+    keys = [key(row) for row in rows]
+    # An export with the newest row first also has rows of the same minute backwards.
+    if keys and keys[0] != keys[-1] and all(a >= b for a, b in pairwise(keys)):
+        return rows[::-1]
+    return sorted(rows, key=key)

@@ -1,0 +1,64 @@
+"""A conversation as it was logged, whatever the file it came from."""
+
+from collections.abc import Callable
+from typing import Any
+
+from msgspec import Struct
+
+from kaoiro.conversation.outcome import Arm, Outcome
+from kaoiro.conversation.turn import Role, Turn
+
+Notify = Callable[[str], None]
+"""Takes a message about input that was left out or interpreted."""
+
+LOGGED = {
+    "code": (Role.USER, Role.AGENT),
+    "attributes": (Role.USER,),
+    "understood": (Role.USER,),
+    "transcript": (Role.USER,),
+    "answer": (Role.USER,),
+    "classes": (Role.USER,),
+    "groups": (Role.AGENT,),
+    "display": (Role.AGENT,),
+}
+"""What the papers' measures need beyond the text, and on whose turns."""
+
+
+class Recorded(Struct, frozen=True):
+    """What the proxy made of a turn, from its unmasked text."""
+
+    turn: Turn
+    outcome: Outcome
+    paper: bool = False
+    has_text: bool = True
+    """False when the log kept no text, so that the turn cannot be read again."""
+
+
+class Line(Struct, frozen=True, omit_defaults=True):
+    """One turn of input."""
+
+    role: Role
+    text: str
+    time: float | None = None
+    """Unix time."""
+    latency: float | None = None
+    failed: bool = False
+    recorded: Recorded | None = None
+    counts: bool = True
+    """False for history that only restored a conversation's state: totals leave it out."""
+    logged: dict[str, Any] = {}
+    """The fields of LOGGED that the input has, as JSON values or as the text of cells. The
+    measure that needs one parses it. Blank is not the same as absent: it means "none"."""
+    extra: dict[str, Any] = {}
+    """Keys and columns that we do not know."""
+
+
+class Conversation(Struct, frozen=True, omit_defaults=True):
+    id: str
+    agent: str
+    lines: tuple[Line, ...]
+    version: str | None = None
+    user: str | None = None
+    arm: Arm | None = None
+    ratings: dict[str, float] = {}
+    extra: dict[str, Any] = {}
