@@ -6,9 +6,11 @@ Every pattern is anchored or bounded, so the time is linear in the text.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from functools import lru_cache
+
+from mlask.tokens import Token, tokenize
 
 TEXT_LIMIT = 4000
 """The most characters of one turn that an event or a log record carries."""
@@ -40,13 +42,44 @@ _SHORT_SECRET = re.compile(
 )
 _CUT_SHORT = re.compile(r"[\w.%+@() -]{0,80}", re.ASCII)
 
+# The tagger reads only the ends of a long text, so it is given a piece at a time.
+_PIECE = re.compile(r".{1,500}(?:[。、！？\n]|\Z)|.{1,500}", re.DOTALL)
+_HONORIFICS = frozenset({"さん", "様", "さま", "氏", "君", "くん", "ちゃん", "殿"})
+_TITLES = frozenset({"先生", "先輩", "社長", "部長", "課長", "係長", "店長", "主任"})
+# Before an honorific these name a role: 担当者さん, 本屋さん, 皆様, お疲れ様, 2名様.
+_ROLE = re.compile(
+    r"(?:.*[者員屋師士手長主客方家社店達名人]|皆|みな|奥|神|王|姫|娘|嫁|婿|孫|旦那|息子|子供|彼女?|親御?"
+    r"|[父母兄姉弟妹]|[犬猫]|ねこ|わん|にゃん|おじい?|おばあ?|じい|ばあ|疲れ|苦労|担当|生徒|学生"
+    r"|[俳声女]優|ユーザー?|スタッフ|オペレーター?|ドライバー|メーカー|ロボット|ボット|ai|bot)"
+)
+_KANJI = "[一-鿿々ヶ\U00020000-\U0002ffff]"
+_WORD = rf"(?:{_KANJI}|[ァ-ヺーｦ-ﾟA-Za-z・])"
+_FULL_NAME = rf"(?:{_WORD}{{1,20}}+(?: {_WORD}{{1,20}}+)?[ぁ-ゖ]{{0,4}}?|[ぁ-ゖー ]{{2,12}}?)"
+_QUESTION = r"(?!何|なん|なに|どう|どの|どこ|どちら|まだ|ない|あり|秘密|内緒|必要|不要|変更|同じ)"
+_INTRODUCTIONS = [
+    re.compile(pattern, re.MULTILINE)
+    for pattern in (
+        rf"(?:名前|なまえ|氏名|名字|苗字|名義人?|宛名|フリガナ|ふりがな)は[、 ]?「?{_QUESTION}"
+        rf"({_FULL_NAME})(?=」|です|でござ|だよ|で、|とい|と言|って|に(?:なり|して)| *[。!(]| *$)",
+        r"(?:名前|なまえ|氏名|名字|苗字|名義人?|宛名|フリガナ|ふりがな|\b(?i:name)) ?[:】] ?"
+        r"([^\s、。,(:]{1,20}(?: [^\s、。,(:]{1,20}+(?!:))?)",
+        rf"(?:^|(?<=[、。! 「はの]))({_FULL_NAME})」?と(?:申し|もうし)ま",
+        rf"(?:私|わたし|僕|ぼく|俺)は[、 ]?「?({_FULL_NAME})」?(?:と|って)(?:いい|言い)ます",
+        r"\b(?:[Mm]y name is|M(?:rs?|s)\.?|Dr\.) ([A-Z][a-z]{1,20}(?: [A-Z][a-z]{1,20})?)",
+    )
+]
+_BETWEEN_NAMES = ("\u3000", "・")
+_ONE_KANJI = re.compile(_KANJI)
+
 
 def mask(text: str) -> str:
     """Replace phone numbers, e-mail addresses, postal codes, long numbers and personal names."""
     shadow = text.translate(_SHADOW)
     spans = [(*found.span(), EMAIL) for found in _EMAIL.finditer(shadow)]
     spans += _numbers(shadow)
-    pieces, done = [], 0
+    spans += _names(text)
+    pieces: list[str] = []
+    done = 0
     for start, end, label in sorted(spans, key=lambda span: (span[0], -span[1])):
         if start >= done:
             pieces += text[done:start], label
@@ -69,6 +102,74 @@ def _numbers(shadow: str) -> Iterator[_Span]:
             yield *found.span(), PHONE
         else:
             yield *found.span(), NUMBER
+
+
+def _names(text: str) -> Iterator[_Span]:
+    plain = text.translate(_PLAIN)
+    for pattern in _INTRODUCTIONS:
+        for found in pattern.finditer(plain):
+            yield *found.span(1), NAME
+    for piece in _PIECE.finditer(text.replace("`", " ")):  # the tagger passes over code
+        tokens, offset = tokenize(piece[0]), piece.start()
+        named = [token.personal for token in tokens]
+        for i, token in enumerate(tokens):
+            if token.surface in _HONORIFICS or token.surface in _TITLES:
+                named[i] = False
+                first = _addressed(tokens, i)
+                named[first:i] = [True] * (i - first)
+        i = 0
+        while i < len(tokens):
+            if named[i]:
+                first, i = i, _last_of_name(tokens, named, i)
+                yield offset + tokens[first].start, offset + tokens[i].end, NAME
+            i += 1
+
+
+def _addressed(tokens: Sequence[Token], honorific: int) -> int:
+    """Where the name before an honorific starts, which is at the honorific if there is none."""
+    first = honorific
+    while first > max(honorific - 3, 0) and _may_be_in_name(tokens[first - 1]):
+        first -= 1
+    if 2 <= first < honorific and tokens[first - 1].surface in _BETWEEN_NAMES:
+        before = tokens[first - 2]
+        if before.pos == "名詞" and before.subpos != "数詞" and not before.native:
+            first -= 2  # John Smithさん
+    if first == honorific:  # the tagger takes many names in kana for verbs: ゆいちゃん
+        kana = honorific and tokens[honorific].pos == "接尾辞" and tokens[honorific - 1]
+        if not kana or kana.pos not in ("動詞", "形容詞", "副詞", "感動詞", "形状詞"):
+            return honorific
+        first -= 1
+    last = tokens[honorific - 1]
+    if last.subpos == "固有名詞":
+        return first
+    polite = first > 0 and tokens[first - 1].surface in ("お", "ご", "御")
+    if polite or _ROLE.fullmatch(last.surface):
+        return honorific
+    if tokens[honorific].surface in _TITLES and last.reading and len(last.surface) > 1:
+        return honorific  # 営業部長, but not 森部長
+    return first
+
+
+def _may_be_in_name(token: Token) -> bool:
+    if token.surface in _HONORIFICS or token.subpos == "数詞":
+        return False
+    return token.pos == "名詞" or (token.pos == "接尾辞" and token.surface in "子美太也香奈")
+
+
+def _last_of_name(tokens: Sequence[Token], named: Sequence[bool], i: int) -> int:
+    """Take in the rest of a full name, whose rarer half the dictionary seldom knows."""
+    while i + 1 < len(tokens):
+        ahead = i + 1 + (tokens[i + 1].surface in _BETWEEN_NAMES and i + 2 < len(tokens))
+        token = tokens[ahead]
+        unlisted = _may_be_in_name(token) and (
+            token.subpos == "固有名詞"
+            or not token.reading
+            or (_ONE_KANJI.fullmatch(token.surface) and token.surface not in "宛家製社店")
+        )
+        if not (named[ahead] or unlisted):
+            break
+        i = ahead
+    return i
 
 
 def clipped(text: str) -> str:

@@ -160,7 +160,7 @@ class Metrics:
             self._conversations[agent].inc()
         if observation.turn.role is Role.USER:
             self._count_utterance(observation)
-        else:
+        elif not observation.turn.failed:
             self._replies[agent].inc()
         # A conversation restored from its history never entered the tendency that it opens with.
         previous = Tendency.UNDETERMINED if observation.opens else observation.previous_tendency

@@ -1,5 +1,6 @@
 """The settings of each sink. A bare URL or path stands for a table that has only that."""
 
+import base64
 from pathlib import Path
 from string import Formatter
 from typing import Any, ClassVar, Literal
@@ -131,6 +132,28 @@ class WebhookOptions(EventOptions):
     def _check_url(cls, url: SecretStr) -> SecretStr:
         _split(url.get_secret_value(), ("http", "https"), "https://HOST/PATH")
         return url
+
+    @field_validator("secret")
+    @classmethod
+    def _check_secret(cls, secret: SecretStr | None) -> SecretStr | None:
+        if secret:
+            _key(secret.get_secret_value())
+        return secret
+
+    def signing_key(self, fallback: str | bytes) -> bytes:
+        if self.secret:
+            return _key(self.secret.get_secret_value())
+        return fallback.encode() if isinstance(fallback, str) else fallback
+
+
+def _key(secret: str) -> bytes:
+    """Standard Webhooks writes a key as whsec_ and base64. Any other secret is its own key."""
+    if not secret.startswith("whsec_"):
+        return secret.encode()
+    try:
+        return base64.b64decode(secret.removeprefix("whsec_"), validate=True)
+    except ValueError:
+        raise ValueError("starts with whsec_, so the rest must be base64") from None
 
 
 class LogOptions(_Options):

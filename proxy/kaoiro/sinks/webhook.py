@@ -40,9 +40,7 @@ class WebhookSink:
     ) -> None:
         self._options = options
         self._policy = text_policy
-        if options.secret:
-            secret = options.secret.get_secret_value()
-        self._secret = secret.encode() if isinstance(secret, str) else secret
+        self._secret = options.signing_key(secret)
         self._url = options.url.get_secret_value()
         self._tls = client_context(options.ca_file) if options.ca_file else True
         host = urlsplit(self._url).hostname

@@ -1,0 +1,66 @@
+import asyncio
+
+from kaoiro.privacy import TEXT_LIMIT
+from kaoiro.sinks.backlog import Backlog, Parcel
+from tests.support.observations import Scraped, observed
+
+
+def backlog_of(size, metrics, build=lambda parcel: b"%d" % parcel.observation.index):
+    return Backlog("mqtt", "The broker", size, metrics, build)
+
+
+def utterance(index, **fields):
+    return Parcel("utterance", observed(index, **fields))
+
+
+def alarm(index):
+    return Parcel("alarm", observed(index), 0)
+
+
+async def payloads(backlog, most=100):
+    return [payload for _, payload in await backlog.take(most)]
+
+
+async def test_alarms_are_dropped_last_and_every_drop_is_counted(caplog):
+    metrics = Scraped()
+    backlog = backlog_of(2, metrics)
+    for parcel in alarm(0), utterance(1), utterance(2), alarm(3), utterance(4), alarm(5):
+        backlog.put(parcel)
+    assert await payloads(backlog) == [b"3", b"5"]
+    assert (metrics.drops("mqtt", "utterance"), metrics.drops("mqtt", "alarm")) == (3, 1)
+    assert len(caplog.messages) == 1
+
+
+async def test_an_alarm_does_not_wait_behind_utterances_and_failures_keep_their_order():
+    backlog = backlog_of(10, Scraped())
+    for parcel in utterance(0), utterance(1), utterance(2), alarm(3):
+        backlog.put(parcel)
+    assert await payloads(backlog, 3) == [b"0", b"1", b"3"]
+    backlog.settle()
+    assert await payloads(backlog) == [b"0", b"1", b"2", b"3"]
+
+
+async def test_it_is_not_empty_until_the_batch_is_settled():
+    backlog = backlog_of(10, Scraped())
+    backlog.put(parcel := utterance(0))
+    await backlog.take(1)
+    emptied = asyncio.create_task(backlog.emptied())
+    await asyncio.sleep(0)
+    assert not emptied.done()
+    backlog.settle([parcel])
+    await emptied
+
+
+async def test_an_event_that_cannot_be_built_spoils_no_other_and_is_not_quoted(caplog):
+    metrics = Scraped()
+    backlog = backlog_of(10, metrics, lambda parcel: b"%d" % int(parcel.observation.text))
+    backlog.put(utterance(0, text="秘密"))
+    backlog.put(utterance(1, text="1"))
+    assert await payloads(backlog) == [b"1"]
+    assert metrics.drops("mqtt", "utterance") == 1
+    assert "ValueError" in caplog.text and "秘密" not in caplog.text
+
+
+def test_a_huge_text_is_not_kept_waiting():
+    backlog_of(1, Scraped()).put(parcel := utterance(0, text="あ" * 1_000_000))
+    assert len(parcel.observation.text) == TEXT_LIMIT

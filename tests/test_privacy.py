@@ -1,0 +1,126 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kaoiro.privacy import TEXT_LIMIT, TextPolicy, mask, shown
+
+CONTACTS = [
+    ("090-1234-5678", "[電話番号]"),
+    ("09012345678", "[電話番号]"),
+    ("０９０－１２３４－５６７８", "[電話番号]"),
+    ("０９０ー１２３４ー５６７８", "[電話番号]"),
+    ("090 1234 5678", "[電話番号]"),
+    ("090 - 1234 - 5678", "[電話番号]"),
+    ("090.1234.5678", "[電話番号]"),
+    ("090の1234の5678", "[電話番号]"),
+    ("〇九〇一二三四五六七八", "[電話番号]"),
+    ("03(1234)5678", "[電話番号]"),
+    ("（０３）１２３４−５６７８", "[電話番号]"),
+    ("0120-123-456", "[電話番号]"),
+    ("+81 90-1234-5678", "[電話番号]"),
+    ("1234-5678", "[番号]"),
+    ("taro.y+shop@mail.example.co.jp", "[メール]"),
+    ("ｔａｒｏ＠ｅｘａｍｐｌｅ．ｃｏｍ", "[メール]"),
+    ("09012345678@example.ne.jp", "[メール]"),
+    ("〒100-0001", "[郵便番号]"),
+    ("〒１０００００１", "[郵便番号]"),
+    ("１００－０００１", "[郵便番号]"),
+    ("4111 1111 1111 1111", "[番号]"),
+    ("４１１１－１１１１－１１１１－１１１１", "[番号]"),
+    ("2012-3456-7890", "[番号]"),
+    ("1234　5678　9012", "[番号]"),
+    ("123456789012", "[番号]"),
+]
+
+
+@pytest.mark.parametrize(("written", "label"), CONTACTS)
+@pytest.mark.parametrize("sentence", ["{}", "これは{}です", "{}、または{}まで"])
+def test_numbers_and_addresses_are_masked_whole(sentence, written, label):
+    assert mask(sentence.replace("{}", written)) == sentence.replace("{}", label)
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "<山田太郎>です",
+        "<山田　花子>です。予約を変えたい",
+        "担当の<中山>から連絡がない",
+        "東京の<佐藤>さんと<森>様",
+        "<林>部長に伝えて",
+        "<ゆい>ちゃんが泣いた",
+        "<大地>くんの分も",
+        "<小鳥遊遥翔>と申します",
+        "はじめまして、<ぬまくら>と申します",
+        "私の名前は<たなかゆうき>です",
+        "名前は<月見里みのり>です",
+        "名義は<ﾔﾏﾀﾞ ﾀﾛｳ>です",
+        "氏名：<四月一日 空> 住所：未定",
+        "私は<ポチョムキン>といいます",
+        "<John Smith>さんですか",
+        "<Ｔａｎａｋａ>様",
+        "My name is <Alex Doe>.",
+        "```<鈴木>の注文```",
+    ],
+)
+def test_names_are_masked(marked):
+    text = marked.replace("<", "").replace(">", "")
+    expected = "".join(
+        "[氏名]" if i % 2 else part for i, part in enumerate(marked.replace(">", "<").split("<"))
+    )
+    assert mask(text) == expected
+
+
+def test_short_secrets_are_masked_after_their_cue():
+    assert mask("暗証番号は１２３４、下4桁は5678") == "暗証番号は[番号]、下4桁は[番号]"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "お客様、お疲れ様です。皆さんと店員さんと担当者様に同様の仕様を",
+        "赤ちゃんとお母さんがたくさんいる",
+        "東京から大阪までトヨタの車で行く",
+        "営業部長と担任の先生",
+        "大人2名様、子供お一人様",
+        "お名前は何ですか",
+        "名前は変更できますか",
+        "2026-04-01 10:30に2名、2026/4/2まで",
+        "1,280,000円と1280000円と3000-5000円",
+        "エラー404が3回出た。ｗｗｗ（＾＾）",
+    ],
+)
+def test_ordinary_text_is_left_as_written(text):
+    assert mask(text) == text
+
+
+def test_a_name_in_the_middle_of_a_long_text_is_found():
+    filler = "今日は晴れです。" * 300
+    assert mask(f"{filler}鈴木が来た。{filler}") == f"{filler}[氏名]が来た。{filler}"
+
+
+@pytest.mark.parametrize(
+    "unit", ["a", "a.", "a@", "1", "1-", "(", "あ", "ア", "山", "名前は", "様"]
+)
+def test_long_runs_do_not_hide_what_follows(unit):
+    # A pattern that was quadratic in such a run would not finish within the test's time limit.
+    assert mask(unit * 100_000 + "。電話は090-1234-5678").endswith("電話は[電話番号]")
+
+
+@given(st.text(st.characters(), max_size=80), st.sampled_from(CONTACTS))
+def test_no_surrounding_text_lets_a_contact_through(noise, contact):
+    assert contact[0] not in mask(f"{noise}。{contact[0]}。{noise}")
+
+
+def test_the_policy_chooses_the_text():
+    text = "電話は090-1234-5678"
+    assert [shown(text, policy) for policy in TextPolicy] == [None, "電話は[電話番号]", text]
+
+
+@pytest.mark.parametrize("room", range(1, 19))
+def test_clipping_leaves_no_half_of_a_number(room):
+    text = "あ" * (TEXT_LIMIT - room) + "4111 1111 1111 1111です"
+    assert shown(text, TextPolicy.MASKED) == "あ" * (TEXT_LIMIT - room) + "…"
+
+
+def test_half_an_emoji_can_be_encoded():
+    assert shown("やった\ud83d", TextPolicy.FULL) == "やった\ufffd"
