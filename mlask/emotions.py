@@ -22,6 +22,19 @@ class Polarity(StrEnum):
     NEUTRAL = "neutral"
 
 
+ENGLISH = {
+    Emotion.YOROKOBI: "joy",
+    Emotion.IKARI: "anger",
+    Emotion.AWARE: "sorrow",
+    Emotion.KOWA: "fear",
+    Emotion.HAJI: "shame",
+    Emotion.SUKI: "liking",
+    Emotion.IYA: "dislike",
+    Emotion.TAKABURI: "excitement",
+    Emotion.YASU: "relief",
+    Emotion.ODOROKI: "surprise",
+}
+
 # The paper gives quadrants only. A type that spans two quadrants lies on the axis between them.
 VALENCE = {
     Emotion.YOROKOBI: 1,

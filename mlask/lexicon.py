@@ -69,10 +69,14 @@ class Lexicon:
 def read_rows(path: Path, kind: Kind | None = None) -> Iterator[Row]:
     """The rows of a word list or an overlay. `kind` is that of rows which name none."""
     for place, cells in read_table(path, ["phrase"], COLUMNS):
-        try:
-            yield _row(place, cells, kind)
-        except ValueError as error:
-            raise LexiconError(f"{place}: {error}") from None
+        yield parse_row(place, cells, kind)
+
+
+def parse_row(place: str, cells: dict[str, str], kind: Kind | None = None) -> Row:
+    try:
+        return _row(place, cells, kind)
+    except ValueError as error:
+        raise LexiconError(f"{place}: {error}") from None
 
 
 @cache

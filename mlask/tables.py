@@ -1,6 +1,6 @@
 """Tab-separated files with a format version, comments and a header."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
 
@@ -51,6 +51,17 @@ def read_table(
             yield place, blank | dict(zip(header, cells, strict=False))
     if not header:
         raise LexiconError(f"{path}: no header row; expected the columns {', '.join(required)}")
+
+
+def write_table(
+    path: Path, comment: str, header: Sequence[str], rows: Iterable[Sequence[str]]
+) -> None:
+    lines = [f"# {line}" for line in (f"format: {FORMAT}", *comment.splitlines())]
+    lines += ["\t".join(cells) for cells in (header, *rows)]
+    try:
+        path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    except OSError as error:
+        raise LexiconError(f"{path}: {error.strerror}") from None
 
 
 def _check_header(

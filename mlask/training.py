@@ -14,7 +14,7 @@ from mlask.emotions import Emotion, Polarity
 from mlask.errors import LexiconError
 from mlask.expressions import read_in_context, read_symbols
 from mlask.normalization import normalize
-from mlask.tables import FORMAT, SHIPPED, read_table, read_text
+from mlask.tables import SHIPPED, read_table, read_text, write_table
 from mlask.tokens import tag
 
 # Chosen by cross-validation: see benchmarks/analyzer_tuning.py.
@@ -32,12 +32,11 @@ _SIDES = {
 }
 
 _LICENCE = """\
-# Weights of the tone model, written by `kaoiro lexicon train`.
-# Licence: CC BY-SA 4.0 (https://creativecommons.org/licenses/by-sa/4.0/). The shipped weights, and
-# any adapted from them, are learned from the NAIST emotional dialogue corpus (Yoshino, Ishikawa,
-# Mizukami, Sakti, Suzuki and Nakamura, LREC 2018; JST PRESTO JPMJPR165B), the Accommodation
-# Search Dialog Corpus (Megagon Labs, CC BY 4.0) and model-written text.
-"""
+Weights of the tone model, written by `kaoiro lexicon train`.
+Licence: CC BY-SA 4.0 (https://creativecommons.org/licenses/by-sa/4.0/). The shipped weights, and
+any adapted from them, are learned from the NAIST emotional dialogue corpus (Yoshino, Ishikawa,
+Mizukami, Sakti, Suzuki and Nakamura, LREC 2018; JST PRESTO JPMJPR165B; CC BY-SA 4.0), the
+Accommodation Search Dialog Corpus (Megagon Labs; CC BY 4.0) and model-written text."""
 
 
 class Example(NamedTuple):
@@ -127,19 +126,9 @@ def train(
     if fresh:
         examples += [example for domain in model_written().values() for example in domain]
     weights = fit(examples, None if fresh else tone.load().weights)
-    write(weights, output)
+    rows = ([name, *(f"{value:g}" for value in values)] for name, values in weights.items())
+    write_table(output, _LICENCE, ["feature", *tone.HEADS], rows)
     return len(examples), len(weights)
-
-
-def write(weights: tone.Weights, path: Path) -> None:
-    rows = ["\t".join([name, *(f"{v:g}" for v in values)]) for name, values in weights.items()]
-    header = "\t".join(["feature", *tone.HEADS])
-    try:
-        path.write_text(
-            f"# format: {FORMAT}\n{_LICENCE}{header}\n" + "\n".join(rows) + "\n", encoding="utf-8"
-        )
-    except OSError as error:
-        raise LexiconError(f"{path}: {error.strerror}") from None
 
 
 def _json_rows(path: Path) -> Iterator[tuple[str, Any]]:

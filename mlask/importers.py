@@ -1,0 +1,66 @@
+"""The dictionaries of pymlask and mlask-official, as an overlay."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from mlask import lexicon
+from mlask.analysis import Kind
+from mlask.emotions import Emotion
+from mlask.errors import LexiconError
+from mlask.tables import read_text, write_table
+
+_EMOTEME_FILES = {
+    "interjections": Kind.INTERJECTION,
+    "exclamation": Kind.MARK,
+    "vulgar": Kind.VULGAR,
+    "endearments": Kind.ENDEARMENT,
+    "gitaigo": Kind.MIMETIC,
+    "emotikony": Kind.EMOTICON,
+}
+
+
+class Imported(NamedTuple):
+    written: int
+    known: int  # left out because the shipped lexicon has them
+    skipped: list[str]  # why, each with file and line
+
+
+def import_dictionaries(directory: Path, output: Path, new_only: bool = False) -> Imported:
+    """`directory` holds `emotions/<type>_*.txt` and `emotemes/`, a phrase a line."""
+    shipped = set(map(lexicon.row_key, lexicon.shipped_rows())) if new_only else set()
+    rows: dict[tuple[str, ...], lexicon.Row] = {}
+    skipped = []
+    for place, phrase, kind, emotion in _phrases(directory):
+        cells = dict.fromkeys(lexicon.COLUMNS, "") | {"phrase": phrase, "emotions": emotion}
+        try:
+            row = lexicon.parse_row(place, cells, kind)
+        except LexiconError as error:
+            skipped.append(str(error))
+            continue
+        # One phrase may be listed under several types, and in several spellings.
+        earlier = rows.setdefault(key := lexicon.row_key(row), row)
+        rows[key] = earlier._replace(emotions=tuple(dict.fromkeys(earlier.emotions + row.emotions)))
+    if not rows:
+        raise LexiconError(
+            f"{directory}: no ML-Ask dictionaries; name the directory that holds emotions/"
+        )
+    new = [row for key, row in rows.items() if key not in shipped]
+    write_table(
+        output,
+        "Imported from ML-Ask dictionaries, whose licence it keeps.",
+        ["phrase", "kind", "emotions"],
+        ([row.phrase, row.kind, ",".join(row.emotions)] for row in new),
+    )
+    return Imported(len(new), len(rows) - len(new), skipped)
+
+
+def _phrases(directory: Path) -> Iterator[tuple[str, str, Kind, str]]:
+    sources = [(f"emotions/{each}_*.txt", Kind.EXPRESSION, each.value) for each in Emotion]
+    sources += [(f"emotemes/{name}_uncoded.txt", kind, "") for name, kind in _EMOTEME_FILES.items()]
+    for pattern, kind, emotion in sources:
+        for path in sorted(directory.glob(pattern)):
+            for number, line in enumerate(read_text(path).split("\n"), 1):
+                phrase = line.partition("\t")[0].partition(" #")[0].strip()
+                if phrase and not phrase.startswith("#"):
+                    yield f"{path}:{number}", phrase, kind, emotion

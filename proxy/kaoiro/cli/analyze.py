@@ -1,0 +1,88 @@
+"""`kaoiro analyze`: the reading of single utterances."""
+
+import json
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from kaoiro.errors import UsageError
+from kaoiro.evaluation.plain import printable, shortened
+from mlask import Analysis, Analyzer, Evidence
+from mlask.emotions import ENGLISH
+
+_COLOURS = {"positive": "green", "negative": "red", "neutral": "default"}
+_SHOWN = 200
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def analyze(
+    text: Annotated[
+        str | None, typer.Argument(help="Without it, one utterance a line from standard input.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="One JSON object a line.")] = False,
+    paper: Annotated[
+        bool, typer.Option("--paper", help="The published method and nothing else.")
+    ] = False,
+    overlay: Annotated[
+        list[Path] | None, typer.Option(help="Your own word list. Repeatable.")
+    ] = None,
+    tone: Annotated[Path | None, typer.Option(help="Weights from `kaoiro lexicon train`.")] = None,
+) -> None:
+    """Read the affect of an utterance, and show the evidence."""
+    analyzer = Analyzer("paper" if paper else "default", overlay or (), tone)
+    console = Console(soft_wrap=True, highlight=False)
+    for utterance in _lines() if text is None else [text]:
+        analysis = analyzer.analyze(utterance)
+        if as_json:
+            line = json.dumps(analysis.as_dict(), ensure_ascii=False)
+            typer.echo(_SURROGATE.sub("\ufffd", line))
+        elif utterance.strip() or text is not None:
+            console.print(_picture(analysis))
+
+
+def _lines() -> Iterator[str]:
+    if sys.stdin.isatty():
+        typer.echo("Type one utterance a line. Ctrl-D ends.", err=True)
+    for number, line in enumerate(sys.stdin.buffer, 1):
+        try:
+            yield line.decode("utf-8-sig").rstrip("\r\n")
+        except UnicodeDecodeError:
+            raise UsageError(
+                f"line {number} of the input is not UTF-8; "
+                "convert it, as with `iconv -f cp932 -t utf-8`"
+            ) from None
+
+
+def _picture(analysis: Analysis) -> Text:
+    picture = Text(printable(shortened(analysis.text, _SHOWN)))
+    for found in analysis.evidence:
+        if found.weight and found.end < _SHOWN:
+            picture.stylize(f"underline {_colour(found)}", found.start, found.end)
+    picture.append("\n  ")
+    if analysis.foreign:
+        return picture.append("not Japanese, so not read\n", "dim")
+    picture.append(analysis.polarity, f"bold {_COLOURS[analysis.polarity]}")
+    if analysis.emotions:
+        picture.append("  " + ", ".join(f"{each} ({ENGLISH[each]})" for each in analysis.emotions))
+    facts = [f"valence {analysis.valence:+.2f}", f"arousal {analysis.arousal:+.2f}"]
+    facts.append(f"emotive, level {analysis.level}" if analysis.emotive else "not emotive")
+    facts += ["only the beginning and end were read"] * analysis.truncated
+    picture.append("\n  " + "; ".join(facts) + "\n", "dim")
+    width = max((cell_len(found.text) for found in analysis.evidence), default=0)
+    for found in analysis.evidence:
+        picture.append(f"  {found.weight:+.2f}" if found.weight else " " * 7, _colour(found))
+        picture.append(f"  {printable(found.text)}{' ' * (width - cell_len(found.text))}  ")
+        notes = [", ".join(found.emotions), ", ".join(found.shifts).replace("_", " ")]
+        picture.append("; ".join(filter(None, [found.kind, *notes])) + "\n", "dim")
+    return picture
+
+
+def _colour(found: Evidence) -> str:
+    return "green" if found.weight > 0 else "red"
