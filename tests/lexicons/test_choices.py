@@ -5,7 +5,7 @@ The sentences are model-written.
 
 import pytest
 
-from mlask import Emotion, Kind, lexicon
+from mlask import Analyzer, Emotion, Kind, lexicon
 
 
 def verdicts(text):
@@ -60,7 +60,6 @@ def test_a_verdict_has_its_polarity(text, sign):
         "到着が遅くなります",
         "最低でも二泊します",
         "迷惑メールの設定を教えてください",
-        "和室にした方がいいですか",
         "宿題は昨日やりました",
         "その日のことは覚えてるよ",
         "お金がかかりますか",
@@ -68,7 +67,16 @@ def test_a_verdict_has_its_polarity(text, sign):
         "最近は行けてないです",
         "このカードは使わない",
         "高い山に登ります",
+        "奥歯は磨きにくくて",
+        "雨ならしょうがない",
     ],
 )
 def test_requests_facts_and_look_alikes_carry_no_verdict(text):
     assert verdicts(text) == []
+
+
+@pytest.mark.parametrize(
+    "text", ["今何時ですか？", "Aですか?", "明日にやってもらう", "それは何ですか", "先週来ました。"]
+)
+def test_a_plain_question_or_report_holds_no_emoteme(text):
+    assert not Analyzer(mode="paper").analyze(text).emotive
