@@ -1,7 +1,7 @@
 """What every adapter takes and gives. No adapter opens a socket."""
 
 from collections.abc import Mapping, Sequence
-from typing import ClassVar, Literal
+from typing import Literal
 
 from msgspec import Struct, json
 
@@ -73,6 +73,8 @@ class Speech(Struct, frozen=True):
     silent: bool = False
     """Not a turn, and without text: a picture, a tool call or its result. It only finds the
     conversation, for the answer's sake, and teaches its aliases."""
+    withdraws: bool = False
+    """On a silent speech: the user took a message back, so text kept of this conversation goes."""
 
 
 class Listener:
@@ -127,7 +129,7 @@ class Socket:
 
 
 class Adapter:
-    name: ClassVar[str]
+    name: str
     abilities: frozenset[Action] = frozenset()
     """The most that any of its exchanges can carry."""
 

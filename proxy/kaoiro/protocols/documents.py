@@ -1,13 +1,15 @@
-"""Decoding a copy of a JSON body, as leniently as the agents behind the proxy do."""
+"""Decoding a copy of a body, as leniently as the agents behind the proxy do."""
 
 import json
 import re
+from email import message_from_bytes, policy
 from typing import Any, TypeVar
+from urllib.parse import parse_qs
 
 import msgspec
 from msgspec.json import Decoder
 
-from kaoiro.protocols.base import Unreadable
+from kaoiro.protocols.base import Request, Unreadable
 
 T = TypeVar("T")
 
@@ -35,6 +37,34 @@ def decode(data: bytes, decoder: Decoder[T], *, halves: bool = False) -> T:
         raise Unreadable("too_deep") from None
     except ValueError:
         raise Unreadable("invalid_json") from None
+
+
+def is_form(request: Request) -> bool:
+    # curl labels any data as a form unless told otherwise.
+    label = request.headers.get("Content-Type", "").lower()
+    return "x-www-form-urlencoded" in label and not request.body.lstrip().startswith((b"{", b"["))
+
+
+def document_of(request: Request) -> Any:
+    """A request's JSON or the text fields of its form. None without a body."""
+    if not request.body:
+        return None
+    if is_form(request):
+        return parse_qs(request.body.decode(errors="replace"))
+    label = request.headers.get("Content-Type", "")
+    if not label.lower().startswith("multipart/form-data"):
+        return decode(request.body, ANY)
+    head = f"Content-Type: {label}\r\n\r\n".encode(errors="replace")
+    fields = {}
+    try:
+        for part in message_from_bytes(head + request.body, policy=policy.HTTP).walk():
+            value = part.get_payload(decode=True)
+            if isinstance(value, bytes) and not part.get_filename():
+                name = part.get_param("name", header="content-disposition")
+                fields[name] = value.decode(errors="replace")
+    except RecursionError:
+        raise Unreadable("too_deep") from None
+    return fields
 
 
 def mend(text: str) -> str:

@@ -10,14 +10,16 @@ _STEP = re.compile(r"\[(-?\d+|\*)\]|(?:^|\.)([^.\[\]]+)")
 
 
 class Field:
-    """`a.b[0].c`, `a[-1]` or `a[*].b` in a body; or `header:NAME`, `query:NAME`, `path:PATTERN`."""
+    """`a.b[0].c`, `a[-1]` or `a[*].b` in a body, and `$` for a body that is plain text; or else
+    `header:NAME`, `query:NAME` or `path:PATTERN`."""
 
     def __init__(self, path: str) -> None:
         source, colon, name = path.partition(":")
         self.source = source if colon and source in ("header", "query", "path") else "body"
         self.steps: tuple[str | int, ...] = ()
         self._name = name
-        if self.source == "body":
+        self.whole = path == "$"
+        if self.source == "body" and not self.whole:
             found = list(_STEP.finditer(path))
             if not path or "".join(step[0] for step in found) != path:
                 raise ValueError(f"{path!r} is not a field path such as messages[-1].text")
@@ -29,7 +31,7 @@ class Field:
                 self._pattern = re.compile(name or ".+")
             except re.error as error:
                 raise ValueError(f"{name!r} is not a regular expression: {error}") from None
-        elif not name:
+        elif not name and not self.whole:
             raise ValueError(f"{path!r} lacks a name after the colon")
 
     def texts(self, document: object, request: Request) -> list[str]:
@@ -46,6 +48,14 @@ class Field:
 
     def first(self, document: object, request: Request) -> str | None:
         return next(filter(None, self.texts(document, request)), None)
+
+    def can_be_set(self, document: object) -> bool:
+        """Whether nothing but objects, or nothing at all, lies on the way to this field."""
+        for step in self.steps:
+            if not isinstance(document, dict):
+                return document is None
+            document = document.get(step)
+        return True
 
 
 class Conditions:

@@ -24,6 +24,7 @@ CALL_ITEMS = frozenset(
         "custom_tool_call",
         "computer_call",
         "local_shell_call",
+        "shell_call",
         "apply_patch_call",
         "mcp_approval_request",
     }
@@ -122,7 +123,9 @@ def last_system_index(entries: Sequence[Entry]) -> int | None:
     return found[-1] if found else None
 
 
-def extend_entry(body: bytes, field: str, index: int, hint: str, part_type: str = "text") -> bytes:
+def extend_entry(
+    body: bytes, field: str, index: int, hint: str, part_type: str = "text"
+) -> bytes | None:
     return extend(body, (field, index, "content"), hint, {"type": part_type, "text": hint})
 
 

@@ -36,7 +36,6 @@ class ReplyListener(Listener):
     wordless = False
     """The reply holds something other than text, so that having no text is no failure."""
     failed = False
-    conversation: str | None = None
     teaches: tuple[str, ...] = ()
 
     _ending = False
@@ -54,6 +53,15 @@ class ReplyListener(Listener):
     def hear(self, document: bytes) -> None:
         """May raise Unreadable, which costs only this document."""
         raise NotImplementedError
+
+    def take(self, document: bytes) -> None:
+        """One complete document: a body, an event's data or a WebSocket frame."""
+        if document:
+            try:
+                self.hear(document)
+                self._heard = True
+            except Unreadable as error:
+                self._fault = self._fault or error.reason
 
     def say(self, text: str) -> None:
         if self._length <= MAX_TEXT:
@@ -88,7 +96,7 @@ class ReplyListener(Listener):
             if self.framing is Framing.EVENTS or self._heard:
                 self._fault = fault  # The last event may have been cut short.
         elif self._buffer and not self._fault:
-            self._hear_all([bytes(self._buffer)])
+            self.take(bytes(self._buffer))
             self._buffer.clear()
             self.done = self._heard
         if self._fault and not (self.spoke or self.calls_tool or self.failed):
@@ -104,8 +112,7 @@ class ReplyListener(Listener):
             Speech(
                 Role.AGENT,
                 text,
-                self.conversation,
-                teaches=self.teaches,
+                teaches=tuple(map(mend, self.teaches)),
                 failed=failed,
                 silent=silent,
             ),
@@ -116,21 +123,13 @@ class ReplyListener(Listener):
         if self.framing is not Framing.WHOLE:
             split = split_events if self.framing is Framing.EVENTS else split_lines
             documents, rest = split(rest)
-            self._hear_all(documents)
+            for document in documents:
+                self.take(document)
             # Doubling keeps the work on one huge event linear.
             self._limit = min(max(_BATCH, 2 * len(rest)), MAX_DOCUMENT)
         if len(rest) > MAX_DOCUMENT:
             self._fault, rest = "too_large", b""
         self._buffer[:] = rest
-
-    def _hear_all(self, documents: list[bytes]) -> None:
-        for document in documents:
-            if document:
-                try:
-                    self.hear(document)
-                    self._heard = True
-                except Unreadable as error:
-                    self._fault = self._fault or error.reason
 
     def _shorten(self) -> None:
         text = "".join(self._pieces)

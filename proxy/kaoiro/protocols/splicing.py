@@ -1,6 +1,7 @@
 """Editing one value of a JSON body and leaving every other byte as it was.
 
-Parsing and writing again would respell numbers and escapes, and merge repeated keys.
+Parsing and writing again would respell numbers and escapes, and merge repeated keys. Each function
+gives None when the body has no such place.
 """
 
 import json
@@ -13,30 +14,32 @@ _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
 _skip = json.JSONDecoder(parse_int=len, parse_float=len).raw_decode
 
 
-def put(body: bytes, path: Path, value: object) -> bytes:
-    """Sets a value, making the objects that lead to it. Raises LookupError if it cannot."""
+def put(body: bytes, path: Path, value: object) -> bytes | None:
+    """Sets a value, making the objects that lead to it."""
     text = _text(body)
     start, end, rest = _find(text, path)
+    if any(isinstance(step, int) for step in rest):
+        return None
     if not rest or text[start:end] == "null":
         return _bytes(text[:start], _dump(_nest(rest, value)), text[end:])
     if text[start] != "{":
-        raise LookupError(rest[0])
+        return None
     return _add_last(text, start, end, _dump(_nest(rest, value))[1:-1])
 
 
-def insert(body: bytes, path: Path, index: int, item: object) -> bytes:
+def insert(body: bytes, path: Path, index: int, item: object) -> bytes | None:
     """Puts an item into an array, before the one at `index` or else last."""
     text = _text(body)
     start, end, rest = _find(text, path)
     if rest or text[start] != "[":
-        raise LookupError(path)
+        return None
     for position, at, _ in _members(text, start):
         if position == index:
             return _bytes(text[:at], _dump(item), ",", text[at:])
     return _add_last(text, start, end, _dump(item))
 
 
-def extend(body: bytes, path: Path, paragraph: str, part: object = None) -> bytes:
+def extend(body: bytes, path: Path, paragraph: str, part: object = None) -> bytes | None:
     """Adds a paragraph to a string, which may be null or missing, or `part` to an array."""
     text = _text(body)
     start, end, rest = _find(text, path)
@@ -46,7 +49,7 @@ def extend(body: bytes, path: Path, paragraph: str, part: object = None) -> byte
         return _bytes(text[: end - 1], _dump("\n\n" + paragraph)[1:], text[end:])
     if text[start] == "[" and part is not None:
         return _add_last(text, start, end, _dump(part))
-    raise LookupError(path)
+    return None
 
 
 def _find(text: str, path: Path) -> tuple[int, int, Path]:
@@ -88,8 +91,6 @@ def _add_last(text: str, start: int, end: int, member: str) -> bytes:
 
 def _nest(path: Path, value: object) -> object:
     for step in reversed(path):
-        if isinstance(step, int):
-            raise LookupError(step)
         value = {step: value}
     return value
 

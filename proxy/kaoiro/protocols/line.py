@@ -1,0 +1,140 @@
+"""The LINE Messaging API: webhooks on their way to the bot, and its messages on their way to LINE.
+
+A webhook's signature covers its bytes, so a hint travels in a header.
+"""
+
+import base64
+import hmac
+import re
+
+from msgspec import Struct
+from msgspec.json import Decoder
+
+from kaoiro.conversation.outcome import Action
+from kaoiro.conversation.turn import Role
+from kaoiro.protocols.base import (
+    Adapter,
+    Exchange,
+    Request,
+    Response,
+    Speech,
+    Unreadable,
+    json_response,
+)
+from kaoiro.protocols.documents import decode
+from kaoiro.protocols.options import ProtocolOptions
+from kaoiro.protocols.stickers import sticker_text
+
+_OUTBOUND = re.compile(r"/v2/bot/message/(reply|push)$")
+
+
+class _Source(Struct, rename="camel", gc=False):
+    user_id: str | None = None
+    group_id: str | None = None
+    room_id: str | None = None
+
+
+class _Message(Struct, rename="camel", gc=False):
+    type: str = ""
+    id: str | None = None
+    text: str | None = None
+    keywords: list[str] | None = None
+    alt_text: str | None = None
+
+
+class _Event(Struct, rename="camel", gc=False):
+    type: str = ""
+    timestamp: int = 0
+    source: _Source | None = None
+    webhook_event_id: str | None = None
+    reply_token: str | None = None
+    message: _Message | None = None
+
+
+class _Webhook(Struct, gc=False):
+    events: list[_Event]
+    destination: str = ""
+
+
+class _Sending(Struct, rename="camel", gc=False):
+    messages: list[_Message]
+    reply_token: str | None = None
+    to: str | None = None
+
+
+_WEBHOOK = Decoder(_Webhook)
+_SENDING = Decoder(_Sending)
+
+
+class Line(Adapter):
+    name = "line"
+    # No reply: that takes the bot's access token, and would spend its single-use reply token.
+    abilities = frozenset({Action.HINT, Action.REROUTE})
+
+    def __init__(self, options: ProtocolOptions) -> None:
+        secret = options.line_channel_secret
+        self._secret = secret.get_secret_value().encode() if secret else None
+
+    def claims(self, request: Request) -> bool:
+        return request.method == "POST" and (
+            "X-Line-Signature" in request.headers or _OUTBOUND.search(request.path) is not None
+        )
+
+    def read(self, request: Request) -> Exchange:
+        exchange = Exchange()
+        if "X-Line-Signature" not in request.headers:
+            exchange.speeches = _sent(request)
+            return exchange
+        if self._secret is not None:
+            expected = base64.b64encode(hmac.digest(self._secret, request.body, "sha256"))
+            given = request.headers["X-Line-Signature"].encode(errors="replace")
+            if not hmac.compare_digest(expected, given):
+                raise Unreadable("bad_signature")
+        webhook = decode(request.body, _WEBHOOK)
+        events = sorted(webhook.events, key=lambda event: event.timestamp)
+        found = (_received(event, webhook.destination) for event in events)
+        exchange.speeches = [speech for speech in found if speech]
+        # A header or another upstream would apply to everyone in a batch.
+        if len({speech.conversation for speech in exchange.speeches}) == 1:
+            exchange.abilities = self.abilities
+        return exchange
+
+    def error(self, status: int, message: str) -> Response:
+        return json_response({"message": message}, status)
+
+
+def _received(event: _Event, bot: str) -> Speech | None:
+    source = event.source or _Source()
+    chat = source.group_id or source.room_id or source.user_id
+    withdraws = event.type == "unsend"
+    if not chat or not (event.reply_token or event.message or withdraws):
+        return None
+    text = ""
+    if event.type == "message" and (message := event.message):
+        if message.type in ("text", "sticker"):
+            text = (message.text or "") + sticker_text(message.keywords or ())
+        text = text if text.strip() else ""
+    tokens = [f"line:reply:{event.reply_token}"] if event.reply_token else []
+    return Speech(
+        Role.USER,
+        text,
+        f"line:{bot}:{chat}:{source.user_id or ''}",
+        teaches=(*tokens, f"line:to:{chat}"),
+        message_id=event.webhook_event_id or (event.message.id if event.message else None),
+        user=source.user_id,
+        silent=not text,
+        withdraws=withdraws,
+    )
+
+
+def _sent(request: Request) -> tuple[Speech, ...]:
+    sending = decode(request.body, _SENDING)
+    if sending.reply_token:
+        alias = f"line:reply:{sending.reply_token}"
+    elif sending.to:
+        alias = f"line:to:{sending.to}"
+    else:
+        raise Unreadable("unknown_shape")
+    text = "\n".join(filter(None, (sent.text or sent.alt_text for sent in sending.messages)))
+    message_id = sending.reply_token or request.headers.get("X-Line-Retry-Key")
+    return (Speech(Role.AGENT, text, alias=alias, message_id=message_id),) if text else ()
