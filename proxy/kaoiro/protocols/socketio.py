@@ -154,15 +154,20 @@ class _Packets(Exchange):
         return Response(200, "text/plain", b"42" + self._event.namespace + event)
 
 
-class _Poll(Exchange, Listener):
+class _Poll(Exchange):
     """A GET that waits for the agent's packets."""
 
     def __init__(self, transport: _Transport) -> None:
         self._transport = transport
-        self._body = bytearray()
 
     def listen(self, headers: Mapping[str, str]) -> Listener:
-        return self
+        return _Payload(self._transport)
+
+
+class _Payload(Listener):
+    def __init__(self, transport: _Transport) -> None:
+        self._transport = transport
+        self._body = bytearray()
 
     def feed(self, data: bytes) -> None:
         if len(self._body) <= MAX_DOCUMENT:

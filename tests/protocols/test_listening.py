@@ -1,0 +1,96 @@
+"""What all listeners share, shown on Chat Completions."""
+
+import json
+import tracemalloc
+
+import pytest
+
+from kaoiro.protocols import Unreadable
+from kaoiro.protocols.listening import MAX_DOCUMENT, MAX_TEXT
+from tests.protocols.wire import EVENTS, JSON, assistant, events, fed, hear, read, texts, user
+
+PATH = "/v1/chat/completions"
+
+
+def delta(text):
+    return {"choices": [{"delta": {"content": text}}]}
+
+
+@pytest.fixture
+def exchange():
+    return read(PATH, {"messages": [user("やあ")], "stream": True})
+
+
+@pytest.mark.parametrize("newline", [b"\n", b"\r\n", b"\r"])
+def test_every_spelling_of_an_event_stream_is_read(exchange, newline):
+    body = (
+        "\ufeff"
+        'data:{"choices":[{"delta":{"content":"こん"}}]}\n\n'
+        ": keep-alive\n\n"
+        'id: 7\nevent: chunk\ndata: {"choices":\ndata: [{"delta":{"content":"にちは"}}]}\n\n'
+        "data: [DONE]\n\n"
+    ).encode()
+    assert texts(hear(exchange, body.replace(b"\n", newline), EVENTS, done=True)) == ["こんにちは"]
+
+
+def test_a_stream_that_stops_anywhere_gives_what_there_is(exchange):
+    body = events(delta("一"), delta("二"), "[DONE]")
+    heard = [fed(exchange, EVENTS, body[:at]).close() for at in range(len(body))]
+    assert {tuple(texts(speeches)) for speeches in heard} == {(), ("一",), ("一二",)}
+    assert not any(speech.failed for speeches in heard for speech in speeches)
+
+
+def test_the_closing_word_in_a_reply_does_not_close_it(exchange):
+    assert texts(hear(exchange, events(delta("[DONE]")), EVENTS, done=False)) == ["[DONE]"]
+
+
+def test_a_mislabelled_stream_is_read(exchange):
+    assert texts(hear(exchange, events(delta("はい")), "text/plain")) == ["はい"]
+
+
+def test_an_emoji_cut_between_events_is_joined_and_a_lone_half_replaced(exchange):
+    body = events(*(json.dumps(delta(text)) for text in ["a\ud83d", "\ude00b\ud83d"]))
+    assert texts(hear(exchange, body, EVENTS)) == ["a😀b\ufffd"]
+
+
+def test_one_bad_event_costs_only_itself(exchange):
+    assert texts(hear(exchange, events(delta("あ"), "{oops", delta("い")), EVENTS)) == ["あい"]
+
+
+@pytest.mark.parametrize(
+    ("label", "body", "reason"),
+    [
+        (JSON, b"<html>", "invalid_json"),
+        (JSON, b'{"answer":"x"}', "unknown_shape"),
+        (JSON, b" " * (MAX_DOCUMENT + 1), "too_large"),
+        (EVENTS, events('{"token":"x"}', "[DONE]"), "unknown_shape"),
+        (EVENTS, b"data: " + b"x" * MAX_DOCUMENT, "too_large"),
+    ],
+    ids=range(5),
+)
+def test_an_unreadable_answer_says_why(exchange, label, body, reason):
+    listener = fed(exchange, label, body)
+    with pytest.raises(Unreadable, match=reason):
+        listener.close()
+
+
+@pytest.mark.parametrize("thought", [0, 10, 3 * MAX_TEXT])
+@pytest.mark.parametrize("length", [5, 2 * MAX_TEXT])
+def test_a_reply_reads_the_same_live_and_in_the_next_history(exchange, thought, length):
+    text = (f"<think>{'考' * thought}</think>\n\n" if thought else "") + "答" * length
+    chunks = [events(delta(text[at : at + 997])) for at in range(0, len(text), 997)]
+    (speech,) = fed(exchange, EVENTS, *chunks).close()
+    later = read(PATH, {"messages": [user("やあ"), assistant(text), user("ねえ")]})
+    assert speech.text == later.speeches[0].history[1].text == "答" * min(length, MAX_TEXT)
+
+
+def test_an_endless_stream_is_kept_in_bounded_memory(exchange):
+    listener = fed(exchange, EVENTS)
+    chunk = events(delta("あ" * 1000))
+    tracemalloc.start()
+    for _ in range(2000):
+        listener.feed(chunk)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1 << 20
+    assert len(listener.close()[0].text) == MAX_TEXT

@@ -1,0 +1,140 @@
+import json
+
+import pytest
+
+from kaoiro.conversation.outcome import Action
+from tests.protocols.wire import (
+    EVENTS,
+    HINT,
+    assistant,
+    dialogue,
+    events,
+    hear,
+    hinted,
+    open_socket,
+    read,
+    system,
+    texts,
+    user,
+)
+
+CALL = {"type": "function_call", "call_id": "1", "name": "f", "arguments": "{}"}
+RESULT = {"type": "function_call_output", "call_id": "1", "output": "最悪"}
+
+
+def ask(given, options=None, **fields):
+    return read("/v1/responses", {"model": "m", "input": given, **fields}, **options or {})
+
+
+def message(text, **more):
+    return assistant([{"type": "output_text", "text": text}], type="message", **more)
+
+
+def delta(text):
+    return {"type": "response.output_text.delta", "delta": text}
+
+
+def completed(*output):
+    return {"type": "response.completed", "response": {"id": "r1", "output": output}}
+
+
+def test_only_speech_is_in_the_history():
+    items = [
+        user([{"type": "input_text", "text": "天気は？"}]),
+        {"type": "reasoning", "content": [{"type": "reasoning_text", "text": "考え中"}]},
+        message("お調べします"),
+        CALL,
+        RESULT,
+        message("もう少し", phase="commentary"),
+        message("晴れです"),
+        user("ありがとう"),
+    ]
+    assert dialogue(ask(items)) == ["U:天気は？", "A:晴れです", "U:ありがとう"]
+    assert ask(items[:5]).speeches[0].retry
+
+
+def test_a_chain_is_followed_through_a_tool_call():
+    (call,) = hear(ask("天気は？"), {"id": "r1", "output": [message("お調べします"), CALL]})
+    (result,) = ask([RESULT], previous_response_id="r1").speeches
+    assert (call.silent, call.teaches, result.silent, result.alias) == (True, ("r1",), True, "r1")
+
+
+def test_the_same_words_after_the_same_response_are_a_redelivery():
+    turns = [("はい", "r1"), ("はい", "r1"), ("はい", "r2"), ("いいえ", "r1")]
+    ids = [ask(text, previous_response_id=last).speeches[0].message_id for text, last in turns]
+    assert ids[0] == ids[1]
+    assert len(set(ids)) == 3
+
+
+@pytest.mark.parametrize("named", ["c1", {"id": "c1"}])
+def test_a_stored_conversation_is_named_and_never_rerouted(named):
+    exchange = ask("あ", conversation=named)
+    assert (exchange.speeches[0].conversation, exchange.speeches[0].history) == ("c1", None)
+    assert Action.REROUTE not in exchange.abilities
+
+
+@pytest.mark.parametrize("position", ["system", "user", "late"])
+@pytest.mark.parametrize("state", [{}, {"conversation": "c"}, {"previous_response_id": "r"}])
+def test_a_hint_never_enters_stored_input(position, state):
+    sent = hinted(ask([user("あ")], {"hint_position": position}, instructions="係", **state))
+    assert (sent["input"], sent["instructions"]) == ([user("あ")], f"係\n\n{HINT}")
+
+
+def test_a_resent_system_message_takes_the_hint():
+    sent = hinted(ask([system("係"), user("あ")], store=False))
+    assert sent["input"][0] == system(f"係\n\n{HINT}")
+    assert "instructions" not in sent
+
+
+@pytest.mark.parametrize("parent", ["resp_real", None])
+def test_the_agent_is_never_asked_about_a_reply_of_ours(parent):
+    last = parent
+    for _ in range(2):
+        last = json.loads(ask("あ", previous_response_id=last).reply("はい").body)["id"]
+    exchange = ask("い", previous_response_id=last)
+    assert exchange.speeches[0].alias == last
+    assert json.loads(exchange.body)["previous_response_id"] == parent
+    assert hinted(exchange)["previous_response_id"] == parent
+    assert ask("い", previous_response_id=parent).body is None
+
+
+def test_the_closing_event_does_not_double_the_text():
+    body = events(delta("晴れ"), delta("です"), completed(message("晴れです")))
+    (speech,) = hear(ask("あ"), body, EVENTS, done=True)
+    assert (speech.text, speech.teaches) == ("晴れです", ("r1",))
+
+
+def test_a_cut_stream_keeps_its_id_and_leaves_out_commentary():
+    added = "response.output_item.added"
+    body = events(
+        {"type": "response.created", "response": {"id": "r1", "output": [], "error": None}},
+        {"type": added, "item": message("", phase="commentary")},
+        delta("少々"),
+        {"type": added, "item": message("")},
+        delta("晴れ"),
+    )
+    (speech,) = hear(ask("あ"), body, EVENTS, done=False)
+    assert (speech.text, speech.teaches) == ("晴れ", ("r1",))
+
+
+@pytest.mark.parametrize(
+    "last", [{"type": "error"}, {"type": "response.failed", "response": {"status": "failed"}}]
+)
+def test_failures(last):
+    assert hear(ask("あ"), events(delta("晴"), last), EVENTS)[0].failed
+
+
+def test_a_background_run_has_not_failed():
+    (speech,) = hear(ask("あ", background=True), {"id": "r1", "status": "queued", "output": []})
+    assert speech.silent
+
+
+def test_websocket_mode():
+    socket = open_socket("/v1/responses")
+    exchange = socket.from_user(json.dumps({"type": "response.create", "input": "やあ"}))
+    assert (texts(exchange.speeches), exchange.abilities) == (["やあ"], {Action.HINT})
+    assert hinted(exchange)["instructions"] == HINT
+    heard = [
+        texts(socket.from_agent(json.dumps(e))) for e in (delta("は"), delta("い"), completed())
+    ]
+    assert heard == [[], [], ["はい"]]

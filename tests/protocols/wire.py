@@ -1,0 +1,90 @@
+"""Driving adapters with bytes, as the relay does."""
+
+import json
+
+from multidict import CIMultiDict
+
+from kaoiro.protocols import ProtocolOptions, Request, adapters
+
+JSON = "application/json"
+EVENTS = "text/event-stream"
+HINT = 'まず"謝って"ください'
+
+
+def dump(document):
+    if isinstance(document, bytes):
+        return document
+    text = document if isinstance(document, str) else json.dumps(document, ensure_ascii=False)
+    return text.encode()
+
+
+def request(target, body=b"", headers=(), method="POST"):
+    path, _, query = target.partition("?")
+    return Request(method, path, query, CIMultiDict(headers), dump(body))
+
+
+def read(target, body=b"", headers=(), method="POST", **options):
+    sent = request(target, body, headers, method)
+    for adapter in adapters(ProtocolOptions(**options)):
+        if adapter.claims(sent) and (exchange := adapter.read(sent)) is not None:
+            return exchange
+    return None
+
+
+def open_socket(target, **options):
+    sent = request(target, method="GET")
+    sockets = (adapter.open_socket(sent) for adapter in adapters(ProtocolOptions(**options)))
+    return next(filter(None, sockets), None)
+
+
+def events(*documents):
+    return b"".join(b"data: %b\n\n" % dump(document) for document in documents)
+
+
+def lines(*documents):
+    return b"".join(dump(document) + b"\n" for document in documents)
+
+
+def fed(exchange, label, *chunks):
+    listener = exchange.listen(CIMultiDict({"content-type": label}))
+    for chunk in chunks:
+        listener.feed(chunk)
+    return listener
+
+
+def hear(exchange, body, label=JSON, done=None):
+    """The speeches of a response, which must be the same wherever the network cuts it."""
+    body = dump(body)
+    expected = list(fed(exchange, label, body).close())
+    cuttings = [(body[:at], body[at:]) for at in range(len(body) + 1)]
+    for chunks in [*cuttings, [bytes([byte]) for byte in body]]:
+        listener = fed(exchange, label, *chunks)
+        assert done is None or listener.done is done
+        assert list(listener.close()) == expected
+    return expected
+
+
+def texts(speeches):
+    return [speech.text for speech in speeches if not speech.silent]
+
+
+def dialogue(exchange):
+    """The history and the new turn, as strings that open with U or A."""
+    (speech,) = exchange.speeches
+    return [f"{said.role[0].upper()}:{said.text}" for said in [*(speech.history or ()), speech]]
+
+
+def hinted(exchange):
+    return json.loads(exchange.hint(HINT))
+
+
+def user(content):
+    return {"role": "user", "content": content}
+
+
+def assistant(content, **more):
+    return {"role": "assistant", "content": content, **more}
+
+
+def system(content):
+    return {"role": "system", "content": content}
