@@ -1,0 +1,49 @@
+"""The operator's keyword groups, for the ArabChat verdicts."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from kaoiro.errors import UsageError
+from mlask import LexiconError
+from mlask.matching import PhraseTable, phrase_key
+from mlask.tables import read_table
+from mlask.tokens import tokenize
+
+
+class Keywords:
+    """Finds groups by the lemmas of their keywords. A keyword may be in several groups."""
+
+    def __init__(self, groups: Mapping[str, Iterable[str]]) -> None:
+        self.groups = frozenset(groups)
+        self._table: PhraseTable[set[str]] = PhraseTable()
+        shared: dict[tuple[str, ...], set[str]] = {}
+        for group, keywords in groups.items():
+            for keyword in keywords:
+                names = shared.setdefault(phrase_key(keyword), set())
+                names.add(group)
+                self._table.add(keyword, names)
+
+    def find(self, text: str) -> set[str]:
+        return {group for match in self._table.find(tokenize(text)) for group in match.value}
+
+
+def load_keywords(path: Path) -> Keywords:
+    """Read a TSV with the columns `group` and `keywords`, the latter separated by commas."""
+    groups: dict[str, list[str]] = {}
+    try:
+        for place, row in read_table(path, ("group", "keywords")):
+            keywords = [word.strip() for word in re.split("[,、，]", row["keywords"])]
+            keywords = [word for word in keywords if word]
+            if not row["group"] or not keywords:
+                raise UsageError(f"{place}: a row needs a group and at least one keyword")
+            for keyword in keywords:
+                if not any(map(str.isalnum, keyword)):
+                    raise UsageError(f"{place}: the keyword {keyword!r} has no words")
+            groups.setdefault(unicodedata.normalize("NFKC", row["group"]), []).extend(keywords)
+    except LexiconError as error:
+        raise UsageError(str(error)) from None
+    if not groups:
+        raise UsageError(f"{path} lists no keyword groups")
+    return Keywords(groups)
