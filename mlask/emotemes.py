@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from mlask.analysis import Evidence, Kind, cite
-from mlask.lexicon import Lexicon
-from mlask.matching import BREAKS
+from mlask.lexicon import Lexicon, Row
+from mlask.matching import BREAKS, Match
 from mlask.tokens import Token
 
 # The paper's sentence-final particles. か and の ask, and show no feeling.
@@ -34,6 +34,17 @@ def find_emotemes(text: str, tokens: Sequence[Token], lexicon: Lexicon) -> list[
             if row and _in_place(row.kind, tokens, index, index + 1):
                 found.append(cite(text, row.kind, token.start, token.end, row.word))
     return found
+
+
+def outside_formulas(emotemes: list[Evidence], matches: Sequence[Match[Row]]) -> list[Evidence]:
+    """The わくわく of a product named わくわくパック is no emoteme."""
+    muted = {
+        position
+        for match in matches
+        if match.value.kind is Kind.FORMULA and match.value.own
+        for position in range(match.start, match.end)
+    }
+    return [found for found in emotemes if found.start not in muted] if muted else emotemes
 
 
 def _in_place(kind: Kind, tokens: Sequence[Token], first: int, last: int) -> bool:

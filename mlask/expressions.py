@@ -12,9 +12,13 @@ from mlask.scope import is_thwarted, last_contrast, place, quoted_tokens
 from mlask.shifters import degree, read_ending
 from mlask.tokens import Token
 
-WEIGHTS = {1: 0.5, 2: 0.9, 3: 1.3}  # by a row's strength
-_DENIED = 0.6  # 悪くない is faint praise, whereas 良くない is a full complaint
+# By a row's strength. A weak evaluation (高い, 届かない) is often a plain fact, so alone it stays
+# within the neutral band, and needs another phrase or tone beside it.
+WEIGHTS = {1: 0.65, 2: 0.9, 3: 1.3}
+_WEAK_EVALUATION = 0.4
+_DENIED = 0.65  # 悪くない is faint praise, whereas 良くない is a full complaint
 _CONCEDED = 0.3
+_PLAIN = frozenset({Shift.INTENSIFIED, Shift.SOFTENED})
 
 
 def read_symbols(
@@ -60,9 +64,10 @@ def read_as_published(
 
 def read_in_context(
     text: str, tokens: Sequence[Token], matches: Sequence[Match[Row]]
-) -> list[Evidence]:
-    """One piece of evidence for each match, in order."""
+) -> tuple[list[Evidence], list[range]]:
+    """One piece of evidence for each match, and the tokens whose plain sense was overruled."""
     found = []
+    overruled = []
     quoted = quoted_tokens(tokens)
     resume = 0
     for match in matches:
@@ -76,7 +81,13 @@ def read_in_context(
         else:
             evidence, resume = _read(text, tokens, match)
             found.append(evidence)
-    return _concede(tokens, matches, found) if len(found) > 1 else found
+        if (
+            resume > match.last + 1
+            or not _PLAIN.issuperset(found[-1].shifts)
+            or row.kind is Kind.FORMULA
+        ):
+            overruled.append(range(match.first, max(match.last, resume)))
+    return _concede(tokens, matches, found) if len(found) > 1 else found, overruled
 
 
 def _read(text: str, tokens: Sequence[Token], match: Match[Row]) -> tuple[Evidence, int]:
@@ -85,18 +96,18 @@ def _read(text: str, tokens: Sequence[Token], match: Match[Row]) -> tuple[Eviden
     negated = ending.negations % 2 == 1
     placed = place(tokens, match, ending, -row.sign if negated else row.sign)
     emotions, weight = row.emotions, row.sign * WEIGHTS[row.strength]
+    if row.strength == 1 and row.kind is Kind.EVALUATION:
+        weight = row.sign * _WEAK_EVALUATION
     shifts: tuple[Shift, ...] = ()
     if placed.scope:
         emotions, weight, shifts = (), 0.0, (placed.scope,)
     else:
         if negated != placed.flipped:
             emotions = _opposites(emotions, NEAREST_OPPOSITES)
-            weight = -weight * (_DENIED if weight < 0 else 1)
-            if weight < 0:
-                weight = min(weight, -WEIGHTS[2])
+            weight = min(-weight, _DENIED) if weight <= 0 else -max(weight, WEIGHTS[1])
             shifts = (Shift.NEGATED,)
         elif weight > 0 and is_thwarted(tokens, ending):
-            emotions, weight, shifts = (Emotion.AWARE,), -WEIGHTS[1], (Shift.THWARTED,)
+            emotions, weight, shifts = (Emotion.AWARE,), -WEIGHTS[2], (Shift.THWARTED,)
         factor = ending.factor * placed.factor * degree(tokens, match.first)
         if factor != 1:
             weight *= factor

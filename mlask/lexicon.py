@@ -39,6 +39,7 @@ class Row(NamedTuple):
     strength: int
     spellings: tuple[str, ...]
     place: str  # file:line
+    own: bool  # an operator's, and not shipped
 
     @property
     def word(self) -> str:
@@ -176,7 +177,8 @@ def _row(place: str, cells: dict[str, str], kind: Kind | None) -> Row:
     # The paper gives shame either valence. In what people type, it is nearly always unpleasant.
     valence = sum(VALENCE[emotion] for emotion in emotions) or -(emotions == (Emotion.HAJI,))
     sign = _SIGNS[polarity] if polarity else (valence > 0) - (valence < 0)
-    return Row(phrase, kind, emotions, sign, int(cells["strength"] or 2), spellings, place)
+    own = not place.startswith(str(SHIPPED))
+    return Row(phrase, kind, emotions, sign, int(cells["strength"] or 2), spellings, place, own)
 
 
 def parse_emotions(cell: str) -> tuple[Emotion, ...]:

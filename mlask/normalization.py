@@ -9,6 +9,7 @@ from typing import NamedTuple
 # and crashes on some very long inputs.
 WINDOW = 800
 SPACE = "\u3000"  # The tagger keeps this space as a token, so tokens cover the whole text.
+OMITTED = "\ufffc"  # stands for code or an address
 LINE_END = "\u2029"  # It drops line feeds too.
 
 
@@ -42,10 +43,10 @@ def _character_table() -> dict[int, str]:
 _CHARACTERS = _character_table()
 _HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
 _REWRITES = re.compile(
-    r"(?=[`hwa-z0-9\u3000\u2029\u200b-\u200f\u2060\ufe0e\ufe0f\ufeff\U0001f3fb-\U0001f3ff]"
-    r"|[ー〜ぁぃぅぇぉ]|.[゛゜]|(.)\1)(?:"
-    r"(?P<code>```.*?(?:```|\Z)|`[^`\u2029ω∀д´・]{2,200}`"
+    r"(?P<code>```.*?(?:```|\Z)|`[^`\u2029ω∀д´・;]{1,200}(?<![(_])`(?![)´])"
     r"|(?:https?://|www\.(?=[a-z0-9]))[!-~？！〜]+"
+    # An address runs on into Japanese only if a space shows where it ends.
+    r"(?:(?<=[/=#_])(?![をがはのにでとっも、。])[^\u3000\u2029]{1,200}(?=[\u3000\u2029]))?"
     r"|(?<![a-z0-9._+-])[a-z0-9._+-]{1,64}@[a-z0-9-]+\.[a-z0-9.-]+)"
     r"|(?P<blank>[\u3000\u2029]{2,})"
     r"|(?P<unseen>[\u200b-\u200f\u2060\ufe0e\ufe0f\ufeff\U0001f3fb-\U0001f3ff]+)"
@@ -54,7 +55,7 @@ _REWRITES = re.compile(
     r"|(?P<inner>(?<=[ぁ-ゖ])(?<![わおはほへ])[ー〜]+(?=[いっ]))"
     r"|(?P<long>(?:(?<=[ぁ-ゖ])(?!(?<=ふ)[ぁぃぇぉ]|(?<=[てで])ぃ)|(?<=[ァ-ヶ])(?=[ー〜]))"
     r"[ー〜ぁぃぅぇぉ]+)"
-    r"|(?P<repeated>(?P<kana>[あいうえおっんアイウエオッァィゥェォ])(?P=kana){2,}|っっ))",
+    r"|(?P<repeated>(?P<kana>[あいうえおっんアイウエオッァィゥェォ])(?P=kana){2,}|っっ)",
     re.DOTALL,
 )
 # Most utterances need no rewrite, and this finds that out several times faster.
@@ -99,7 +100,7 @@ def _rewrite(found: re.Match[str]) -> str:
     text = found[0]
     match found.lastgroup:
         case "code":
-            return SPACE
+            return OMITTED
         case "blank":
             return LINE_END if LINE_END in text else SPACE
         case "voiced":

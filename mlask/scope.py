@@ -1,6 +1,7 @@
 """Whether a phrase is the speaker's own feeling, here and now. Default mode only."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from mlask.analysis import Kind, Shift
@@ -14,7 +15,7 @@ _REACH = 30  # tokens looked at on either side, which keeps a long text linear
 _CONDITIONS = frozenset({"たら", "なら", "ば", "場合"})
 _CLAUSE_ENDS = frozenset({"けれど", "から", "し"})
 _CLOSING = {"「": "」", "『": "』", "“": "”", '"': '"'}
-_FORMAL_NOUNS = frozenset({"事", "物", "訳", "筈", "所", "方", "上", "癖", "せい", "所為", "為"})
+_STATES = frozenset({"居る", "有る", "出来る", "呉れる"})
 # In the background, as 綺麗 is in 綺麗な部屋に荷物を置く.
 _BACKGROUND = 0.35
 _RECOUNTED = 0.7
@@ -29,6 +30,7 @@ class Clause(NamedTuple):
     past: bool = False
     seeks_agreement: bool = False  # 遅いよね？
     explains: bool = False  # it has the の of 何が楽しいの
+    bare_no: bool = False  # it ends in の, which asks if a question word came before
 
 
 class Placed(NamedTuple):
@@ -90,14 +92,19 @@ def place(tokens: Sequence[Token], match: Match[Row], ending: Ending, sign: int)
         return Placed(None if _outlasts_scope(tokens, row, ending) else ending.scope)
     if _is_compound(tokens, match):
         return Placed(Shift.TOPIC)
-    if row.kind is Kind.EXPRESSION and _is_anothers(lead, tail, row):
+    seems = any(token.key == "そう" for token in tokens[match.last : ending.end])
+    if row.kind is Kind.EXPRESSION and _is_anothers(lead, tail, seems):
         return Placed(Shift.OTHER_PERSON)
     if tail.pos in BREAKS or tail.pos == "感動詞" or tail.subpos == "終助詞":
         return Placed()  # the row is a whole remark: は？, ありがとう
 
     clause = _read_clause(tokens, match.last, ending.end)
     modifies = _modifies(tokens, ending.end)
-    if clause.condition and (modifies or tail.pos == "名詞"):
+    words = grammar().words
+    keys = [token.key for token in lead]
+    if clause.condition and (
+        modifies or tail.pos == "名詞" or not words["supposing"].isdisjoint(keys)
+    ):
         return Placed(Shift.CONDITION)
     if _is_plea(tokens, ending.end):
         # 心配しないで comforts; イライラさせないで and 馬鹿にしないで complain.
@@ -105,9 +112,12 @@ def place(tokens: Sequence[Token], match: Match[Row], ending: Ending, sign: int)
             return Placed(flipped=sign > 0)
         if ending.negations or (sign > 0 and tokens[ending.end - 1].pos == "動詞"):
             return Placed(Shift.WISH)
-    if sign > 0 and not clause.past and _is_hoped_for(lead, head):
+    if sign > 0 and not clause.past and ending.factor <= 1 and _is_hoped_for(lead, head):
         return Placed(Shift.WISH)
-    if clause.question and not ending.asserted and not clause.seeks_agreement:
+    if sign > 0 and clause.explains and not modifies and _denies(lead):
+        return Placed(flipped=True)
+    unmarked = clause.bare_no and not words["interrogative"].isdisjoint(keys)
+    if (clause.question or unmarked) and not ending.asserted and not clause.seeks_agreement:
         return _in_question(lead, row, ending, clause, sign, modifies)
     if clause.request and (modifies or tail.pos == "名詞"):
         complaint = sign < 0 and row.kind is Kind.EVALUATION and row.strength > 1
@@ -140,8 +150,6 @@ def _in_question(
         return Placed()  # なんでこんなに遅いの？
     if modifies:
         return Placed(Shift.QUESTION)
-    if sign > 0 and clause.explains and keys[-2:] in (["何", TOPIC], ["何処", TOPIC]):
-        return Placed(flipped=True)  # どこが便利なの？
     if ending.negations == 1 and (evaluates or row.emotions[0] is Emotion.IYA):
         if not clause.explains:
             return Placed(flipped=True)  # ひどくない？
@@ -150,6 +158,15 @@ def _in_question(
     if sign < 0 and (ending.causative or ending.factor > 1):
         return Placed()  # 遅すぎでは？
     return Placed(Shift.QUESTION)
+
+
+def _denies(lead: Sequence[Token]) -> bool:
+    """どこが便利なの, 誰がこんなもの喜ぶんだよ: a question that expects "nothing"."""
+    for word, particle in pairwise(lead):
+        if particle.lemma == "が" and word.key in ("何", "何処", "誰"):
+            scorns = any(token.key in ("こんな", "そんな", "あんな") for token in lead)
+            return scorns or (particle is lead[-1] and word.key != "誰")
+    return False
 
 
 def _lead(tokens: Sequence[Token], first: int) -> Sequence[Token]:
@@ -166,7 +183,7 @@ def _lead(tokens: Sequence[Token], first: int) -> Sequence[Token]:
 
 
 def _read_clause(tokens: Sequence[Token], last: int, end: int) -> Clause:
-    question = request = condition = agreement = explains = False
+    question = request = condition = agreement = explains = bare_no = False
     past = any(token.key == "た" for token in tokens[last - 1 : end])
     asking = grammar().words["asking"]
     for index in range(last, min(end + _REACH, len(tokens))):
@@ -179,8 +196,12 @@ def _read_clause(tokens: Sequence[Token], last: int, end: int) -> Clause:
             question = True
             break
         before = tokens[index - 1]
+        bare_no = key == "の" and token.subpos != "格助詞"
         if token.subpos == "終助詞":
             question |= key in ("か", "け", "かしら")
+            if key == "な" and before.key == "か" and not explains:
+                question = False  # 少し怖いかな only softens, unlike 怖いのかな
+                continue
             agreement = not question and key in ("ね", "な", "よ", "じゃん")
             explains |= key == "の"
         elif token.subpos == "準体助詞":
@@ -202,7 +223,7 @@ def _read_clause(tokens: Sequence[Token], last: int, end: int) -> Clause:
             past = True
         elif key in asking or key in ("たい", "欲しい") or key.endswith((IMPERATIVE, VOLITIONAL)):
             request = True
-    return Clause(question, request and not past, condition, past, agreement, explains)
+    return Clause(question, request and not past, condition, past, agreement, explains, bare_no)
 
 
 def _joins_clauses(tokens: Sequence[Token], index: int) -> bool:
@@ -229,22 +250,26 @@ def _is_compound(tokens: Sequence[Token], match: Match[Row]) -> bool:
     return is_noun and not mimetic and not slang and after.subpos != "数詞"
 
 
-def _is_anothers(lead: Sequence[Token], tail: Token, row: Row) -> bool:
+def _is_anothers(lead: Sequence[Token], tail: Token, seems: bool) -> bool:
     """弟は怖い, 母が怒っている; but 母が好き and 犬は怖い have the speaker as their subject."""
     words = grammar().words
+    joined = False
     for index in range(len(lead) - 1, 0, -1):
         particle, noun = lead[index], lead[index - 1]
-        if particle.key in ("て", "たら", "ば") or particle.subpos == "接続助詞":
-            return False  # 娘が合格して嬉しい
+        if particle.key == "たら" or particle.subpos == "接続助詞":
+            if tail.pos != "動詞" or joined:
+                return False  # 娘が合格して嬉しい
+            joined = True
         if particle.key != TOPIC or particle.lemma == "を":
             continue
         if noun.key in words["self"]:
             return False
-        if noun.key in words["other"] and noun.pos != "代名詞" or noun.key in ("彼", "彼女"):  # noqa: RUF021
+        if noun.key in words["other"] and not (joined and particle.lemma != "は"):
+            if tail.pos == "動詞":
+                # These take their cause as the subject: 上司がむかつく.
+                return tail.lemma not in ("むかつく", "立つ", "来る", "苛つく", "助かる")
             has_object = any(token.key == TOPIC for token in lead[index + 1 :])
-            acts = tail.pos == "動詞" and Emotion.IYA not in row.emotions and row.strength < 3
-            provokes = tail.lemma in ("むかつく", "立つ", "来る", "苛つく", "助かる")
-            return has_object and particle.lemma != "が" or (acts and not provokes)  # noqa: RUF021
+            return seems or (has_object and particle.lemma == "は")
     return False
 
 
@@ -293,14 +318,16 @@ def _is_hoped_for(lead: Sequence[Token], head: Token) -> bool:
         return False
     last = near[-1]
     if last.key in _CONDITIONS or (last.key == "と" and last.subpos == "接続助詞"):
-        return True
+        return head.pos != "動詞" or head.lemma == "助かる"
     if head.lemma not in ("良い", "宜しい", "大丈夫", "結構"):
         return False
-    chooses = lead[-1].lemma == "が" and last.key in ("方", "の")
+    if last.key == "て":
+        # 広くていい praises.
+        return lead[-1].lemma == "も" or (
+            len(near) > 1 and near[-2].pos == "動詞" and near[-2].key not in _STATES
+        )
     return (
-        chooses
-        or last.key == "て"
-        and lead[-1].lemma == "も"
-        or last.key == "で"
-        and last.subpos == "格助詞"
+        last.key in ("方", "の")
+        if lead[-1].lemma == "が"
+        else last.subpos == "格助詞" and last.key == "で"
     )

@@ -13,7 +13,7 @@ from mlask.tables import SHIPPED, read_table
 from mlask.tokens import QUESTION, TOPIC, Token
 
 INTENSIFIED = 1.4
-SOFTENED = 0.7
+SOFTENED = 0.8
 
 
 class Role(StrEnum):
@@ -136,11 +136,17 @@ def next_pattern(tokens: Sequence[Token], at: int) -> tuple[Role | None, int]:
 
 def _in_context(role: Role, tokens: Sequence[Token], first: int, at: int, end: int) -> Role | None:
     """Tells apart the patterns that are spelled alike."""
-    before, head, final = tokens[at - 1], tokens[at], tokens[end - 1]
+    before, final = tokens[at - 1], tokens[end - 1]
+    head = next((token for token in tokens[at:end] if token.key not in _FILLERS), final)
     plain = before.form in ("終止形", "連体形") and before.key != "だ"
     if role is Role.NEGATION:
         if plain and head.key in ("で", "や"):
             return Role.TAG  # 楽しいじゃない: its negation would be 楽しくない
+        if head.key == "で" and _follows(tokens, first, grammar().words["concession"], 2):
+            # なかなか素敵じゃない, and not なかなか素敵ではない
+            return Role.TAG if head.surface == "じゃ" and final.form == "終止形" else role
+        if before.key == "過ぎる" and any(t.key in (QUESTION, "か") for t in tokens[end : end + 2]):
+            return Role.TAG  # 最高すぎない？
         if final.form == "仮定形":
             return Role.CONDITION  # 楽しまなきゃ
         if head.key == "事" and _follows(tokens, first, grammar().words["superlative"], 6):

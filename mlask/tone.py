@@ -6,17 +6,18 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from mlask.analysis import Evidence, Kind, cite
+from mlask.analysis import Evidence
 from mlask.emotions import Emotion
 from mlask.errors import LexiconError
-from mlask.lexicon import Row
-from mlask.matching import Match
+from mlask.matching import BREAKS
 from mlask.tables import SHIPPED, read_table
 from mlask.tokens import PAUSE, QUESTION, STOP, Token
 
-# Each feature has four log-odds: positive and negative against neutral, anger against sorrow,
-# and relief against joy.
-HEADS = ("positive", "negative", "ikari", "yasu")
+# A feature's log-odds: positive and negative against neutral; anger, fear and dislike against
+# sorrow; and relief against joy.
+HEADS = ("positive", "negative", "ikari", "kowa", "iya", "yasu")
+NEGATIVE_TYPES = (Emotion.AWARE, Emotion.IKARI, Emotion.KOWA, Emotion.IYA)
+POSITIVE_TYPES = (Emotion.YOROKOBI, Emotion.YASU)
 BIAS = "<bias>"
 _EDGE = "<>"
 _BY_SURFACE = frozenset({"助詞", "助動詞"})
@@ -27,20 +28,12 @@ Weights = dict[str, tuple[float, ...]]
 
 
 class Tone(NamedTuple):
-    positive: float  # probabilities
-    negative: float
-    anger: float  # log-odds
-    relief: float
-
-    def emotion(self, sign: float) -> Emotion:
-        if sign > 0:
-            return Emotion.YASU if self.relief > 0 else Emotion.YOROKOBI
-        return Emotion.IKARI if self.anger > 0 else Emotion.AWARE
+    sign: int  # of the likeliest polarity
+    probability: float
+    emotion: Emotion | None
 
 
-def words_of(
-    tokens: Sequence[Token], matches: Sequence[Match[Row]], found: Sequence[Evidence]
-) -> list[str]:
+def words_of(tokens: Sequence[Token], overruled: Sequence[range]) -> list[str]:
     """One word for each token, as the model sees it.
 
     Names, numbers and unknown words are hidden, so that they are neither learned nor published.
@@ -54,16 +47,18 @@ def words_of(
         else "<word>"
         for token in tokens
     ]
-    for match, each in zip(matches, found, strict=True):
-        if each.shifts and (not each.weight or each.weight * match.value.sign < 0):
-            words[match.first : match.last] = ["<phrase>"] * (match.last - match.first)
+    for span in overruled:
+        words[span.start : span.stop] = ["<phrase>"] * len(span)
     return words
 
 
 def features(words: Sequence[str], found: Sequence[Evidence]) -> set[str]:
     """Words, pairs of words, and what the lexicon found."""
     present = {BIAS, *words, *map(" ".join, zip([_EDGE, *words], [*words, _EDGE], strict=True))}
+    present.add(" ".join([*words[-3:], _EDGE]))
+    present.add(f"<length {len(words).bit_length()}>")
     for each in found:
+        present.update([f"<{shift}>" for shift in each.shifts])
         if each.weight:
             side = "+" if each.weight > 0 else "-"
             present.add(f"<{side}{'strong' if abs(each.weight) > 0.6 else 'weak'}>")
@@ -76,20 +71,23 @@ class ToneModel:
         self.weights = weights
 
     def read(self, present: set[str]) -> Tone:
-        known = list(filter(None, map(self.weights.get, present)))
-        positive, negative, anger, relief = map(math.fsum, zip(*known, strict=True))
-        # A long text would otherwise be called emotional for its length alone.
+        known = filter(None, map(self.weights.get, present))
         scale = damping(len(present))
-        bias = self.weights[BIAS]
-        positive = math.exp(min(bias[0] + (positive - bias[0]) * scale, 50))
-        negative = math.exp(min(bias[1] + (negative - bias[1]) * scale, 50))
-        total = 1 + positive + negative
-        anger = bias[2] + (anger - bias[2]) * scale
-        relief = bias[3] + (relief - bias[3]) * scale
-        return Tone(positive / total, negative / total, anger, relief)
+        positive, negative, ikari, kowa, iya, yasu = [
+            bias + (math.fsum(column) - bias) * scale
+            for bias, column in zip(self.weights[BIAS], zip(*known, strict=True), strict=True)
+        ]
+        top = max(positive, negative, 0.0)
+        probability = 1 / (math.exp(positive - top) + math.exp(negative - top) + math.exp(-top))
+        if top == 0:
+            return Tone(0, probability, None)
+        if top == positive:
+            return Tone(1, probability, POSITIVE_TYPES[yasu > 0])
+        odds = [0.0, ikari, kowa, iya]
+        return Tone(-1, probability, NEGATIVE_TYPES[odds.index(max(odds))])
 
-    def cue(self, text: str, tokens: Sequence[Token], words: list[str], sign: float) -> Evidence:
-        """The word or pair of words that speaks most for one side; empty if none can be shown."""
+    def cue(self, tokens: Sequence[Token], words: list[str], sign: float) -> tuple[int, int, str]:
+        """The span of the word or pair that speaks most for one side; empty if there is none."""
         head = 0 if sign > 0 else 1
         weights = self.weights
         best, start, end, phrase = 0.0, 0, 0, ""
@@ -97,6 +95,8 @@ class ToneModel:
         for index, word in enumerate(words):
             single = weights.get(word)
             own = single[head] if single else 0.0
+            if tokens[index].pos in BREAKS:
+                word = "<"  # punctuation may stand for a line that was left out
             if word[0] != "<":
                 if own > best:
                     best, start, end, phrase = own, tokens[index].start, tokens[index].end, word
@@ -105,11 +105,11 @@ class ToneModel:
                     best, phrase = pair[head] + carried + own, f"{previous} {word}"
                     start, end = tokens[index - 1].start, tokens[index].end
             previous, carried = word, own
-        return cite(text, Kind.TONE, start, end, phrase)
+        return start, end, phrase
 
 
 def damping(size: int) -> float:
-    """What each of an utterance's `size` features counts for."""
+    """What each of an utterance's `size` features counts for: length alone is no emotion."""
     return 4 / math.sqrt(size + 4)
 
 

@@ -18,7 +18,7 @@ from mlask.tables import SHIPPED, read_table, read_text, write_table
 from mlask.tokens import tag
 
 # Chosen by cross-validation: see benchmarks/analyzer_tuning.py.
-PENALTY = 1.0
+PENALTY = 1.2
 FEWEST_UTTERANCES = 2  # a rarer feature is noise, and might be someone's own words
 AGENT_TURN = 0.5  # we read users, but an agent's turn still teaches something
 MODEL_WRITTEN = 2.0  # there is less of it, and it covers more domains
@@ -96,8 +96,8 @@ def fit(examples: Sequence[Example], prior: tone.Weights | None = None) -> tone.
     # The classes that each example allows, with each head's reference class first.
     heads = (
         (slice(0, 2), [_SIDES[example.polarity] for example in examples]),
-        (slice(2, 3), [_has(example, Emotion.AWARE, Emotion.IKARI) for example in examples]),
-        (slice(3, 4), [_has(example, Emotion.YOROKOBI, Emotion.YASU) for example in examples]),
+        (slice(2, 5), [_has(example, *tone.NEGATIVE_TYPES) for example in examples]),
+        (slice(5, 6), [_has(example, *tone.POSITIVE_TYPES) for example in examples]),
     )
     fitted = start.copy()
     for columns, classes in heads:
@@ -158,9 +158,9 @@ def _features(text: str) -> set[str]:
     normalized = normalize(text)
     tokens = tag(normalized)
     matches = words.expressions.find(tokens)
-    phrases = read_in_context(text, tokens, matches)
+    phrases, overruled = read_in_context(text, tokens, matches)
     symbols = read_symbols(text, normalized, words.emoticons, felt=True)
-    return tone.features(tone.words_of(tokens, matches, phrases), phrases + symbols)
+    return tone.features(tone.words_of(tokens, overruled), phrases + symbols)
 
 
 def _has(example: Example, *emotions: Emotion) -> list[bool]:
