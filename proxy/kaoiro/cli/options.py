@@ -15,9 +15,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
 import typer
@@ -42,10 +41,7 @@ Logs = Annotated[
 ]
 
 
-class DateOrder(StrEnum):
-    DMY = "dmy"
-    MDY = "mdy"
-    YMD = "ymd"
+_SETTINGS = ("CONFIG", "PAPER", "PROFILE", "OVERLAYS", "TONE")
 
 
 def warn(message: str) -> None:
@@ -155,14 +151,16 @@ def _source(
     timezone: Annotated[
         str | None, _reading("Such as UTC, +09:00 or Asia/Tokyo. Japan's by default.", "ZONE")
     ] = None,
-    date_order: Annotated[DateOrder | None, _reading("How to read 01/02/2025.", None)] = None,
+    date_order: Annotated[
+        Literal["dmy", "mdy", "ymd"] | None, _reading("How to read 01/02/2025.", None)
+    ] = None,
 ) -> Source:
     from kaoiro.conversation import load_profile
     from kaoiro.transcripts import Columns
 
     overlays: Sequence[Path] = ()
     tone = None
-    if config:
+    if config or any(os.environ.get(f"KAOIRO_{name}") for name in _SETTINGS):
         from kaoiro.config import load_settings
 
         settings = load_settings(config)
@@ -185,7 +183,7 @@ def _source(
         sheet=sheet,
         encoding=encoding,
         timezone=_zone(timezone) if timezone else Columns.timezone,
-        date_order=date_order and date_order.value,
+        date_order=date_order,
     )
     weights = load_profile(profile) if profile else None
     return Source(columns, paper, weights, overlays, tone, rescore, jobs or _cores())

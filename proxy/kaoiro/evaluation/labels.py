@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from kaoiro.conversation import SIGNALS, AlarmKind
+from kaoiro.conversation import SIGNALS, AlarmKind, Role
 from kaoiro.evaluation.papers import Figure
 from kaoiro.evaluation.report import Report
 
@@ -30,6 +30,12 @@ def counted(count: int, noun: str) -> str:
 def signal(name: str) -> str:
     """A log from another release may name a signal that this one lacks."""
     return SIGNALS[name].en if name in SIGNALS else name
+
+
+def reason(name: str) -> str:
+    """A signal with its subject, for where no turn shows whose it is."""
+    own = name in SIGNALS and SIGNALS[name].role is Role.USER
+    return f"user {signal(name)}" if own else signal(name)
 
 
 def figure(measured: Figure) -> str:

@@ -92,6 +92,14 @@ class Scored(Struct, frozen=True):
         """Each with the index of its turn."""
         return [(i, alarm) for i, turn in enumerate(self.turns) for alarm in turn.outcome.alarms]
 
+    @property
+    def low_point(self) -> int:
+        """The index of the first alarm, or else of the user's turn with the lowest attitude."""
+        if alarms := self.alarms:
+            return alarms[0][0]
+        said = (i for i, turn in enumerate(self.turns) if turn.line.role is Role.USER)
+        return min(said, key=lambda index: self.turns[index].outcome.attitude, default=0)
+
 
 class _Job(Struct, array_like=True):
     id: str

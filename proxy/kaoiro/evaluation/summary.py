@@ -8,7 +8,7 @@ from datetime import tzinfo
 
 from msgspec import Struct
 
-from kaoiro.conversation import AlarmKind, Role, Tendency
+from kaoiro.conversation import SIGNALS, AlarmKind, Role, Tendency
 from kaoiro.evaluation.plain import shortened
 from kaoiro.evaluation.scoring import Scored
 from kaoiro.evaluation.timeline import Tally, Timeline
@@ -17,6 +17,7 @@ from mlask.emotions import VALENCE
 
 DROP = 0.1
 """The least fall in attitude, from one user turn to the next, that counts as a drop."""
+GOOD_SIGNALS = frozenset(name for name, info in SIGNALS.items() if info.good)
 EARLY_TURNS = 20
 """Attitude is also followed by the number of the user's turn, up to this one."""
 _REPLIES_KEPT = 40_000
@@ -173,12 +174,15 @@ class Summary:
 
 def _reactions(scored: Scored) -> Iterator[tuple[str, float, str]]:
     """Each reply that a user answered, the fall in attitude over that exchange, and the answer."""
-    attitude, said = 0.0, []
+    attitude, said, soured = 0.0, [], scored.paper
     for each in scored.turns:
+        soured = soured or any(signal.name not in GOOD_SIGNALS for signal in each.outcome.signals)
         if each.line.role is Role.AGENT:
             if each.line.text or each.line.failed:
                 said.append(each.line.text)
             continue
         if said and each.line.counts and not each.turn.affect.foreign:
-            yield " ".join(said), attitude - each.outcome.attitude, each.line.text
-        attitude, said = each.outcome.attitude, []
+            # A good impression also fades by itself, which is no fault of the reply.
+            fall = attitude - each.outcome.attitude if soured else 0.0
+            yield " ".join(said), fall, each.line.text
+        attitude, said, soured = each.outcome.attitude, [], scored.paper

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from kaoiro.conversation import Role, Tendency
+from kaoiro.conversation import Tendency
 from kaoiro.evaluation import labels
 from kaoiro.evaluation.plain import printable, shortened
 from kaoiro.evaluation.report import Report
@@ -32,7 +32,7 @@ def print_report(report: Report, console: Console, written: Iterable[Path] = ())
             console.print()
             console.print(section)
     for path in written:
-        console.print(_text(f"Wrote {path}", 4096), soft_wrap=True)
+        console.print(Text(f"\nWrote {printable(str(path))}"), soft_wrap=True)
 
 
 def _text(text: str, length: int = 60) -> Text:
@@ -91,15 +91,12 @@ def _agents(summary: Summary) -> Table:
 def _worst(summary: Summary) -> Table:
     table = _table("Worst conversations", _words("id"), *_numbers("attitude"), _words("evidence"))
     for scored in summary.worst:
-        said = [turn for turn in scored.turns if turn.line.role is Role.USER]
-        if alarms := scored.alarms:
-            turn, reasons = scored.turns[alarms[0][0]], alarms[0][1].reasons
-        else:
-            turn = min(said, key=lambda turn: turn.outcome.attitude)
-            reasons = tuple(signal.name for signal in turn.outcome.signals)
+        turn = scored.turns[scored.low_point]
+        alarms, signals = turn.outcome.alarms, turn.outcome.signals
+        reasons = alarms[0].reasons if alarms else [signal.name for signal in signals]
         lines = [_text(f"「{shortened(turn.line.text, 40)}」")] if turn.line.text else []
         if reasons:
-            lines.append(Text(printable(", ".join(map(labels.signal, reasons[:3]))), "dim"))
+            lines.append(Text(printable(", ".join(map(labels.reason, reasons[:3]))), "dim"))
         name = _text(scored.id, 32)
         if len(summary.agents) > 1:
             name.append("\n" + shortened(printable(scored.agent), 32), "dim")

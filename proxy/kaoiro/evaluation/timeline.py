@@ -14,7 +14,7 @@ PERIODS = {
     604_800: "week",
     2_419_200: "4 weeks",
 }
-_MOST_PERIODS = 60
+_MOST_PERIODS = 36
 _MONDAY = datetime(1970, 1, 5)
 
 

@@ -1,5 +1,6 @@
 """Any mix of files to conversations. A file's kind is told from its content, not its name."""
 
+import glob
 import json
 import logging
 import re
@@ -56,7 +57,13 @@ class Transcripts:
         self._spool.close()
 
     def read(self, paths: Iterable[Path | str]) -> None:
-        for path in _expand(paths):
+        given = _expand(paths)
+        for base, count in _left_behind(given).items():
+            self._notify(
+                f"{count:,} more file(s) of the log {base}, rotated or from other replicas, were "
+                f"not given. For all of it, give {base.with_stem(base.stem + '*')}"
+            )
+        for path in given:
             name = "standard input" if str(path) == "-" else str(path)
             stem = "stdin" if str(path) == "-" else Path(path.name.removesuffix(".gz")).stem
             stem = stem.encode(errors="replace").decode()
@@ -243,3 +250,19 @@ def _expand(paths: Iterable[Path | str]) -> list[Path]:
         for file in inside or [path]:
             found.setdefault(file.resolve(), file)
     return list(found.values())
+
+
+def _left_behind(given: list[Path]) -> dict[Path, int]:
+    """For each log that was given by its plain name: how many of its other files were not."""
+    known, counts = {path.resolve() for path in given}, {}
+    for path in given:
+        if path.is_file() and not re.search(r"\.(replica|until)-", path.name):
+            stem, suffix = glob.escape(path.stem), glob.escape(path.suffix)
+            others = {
+                other.resolve()
+                for kind in ("replica", "until")
+                for other in path.parent.glob(f"{stem}.{kind}-[0-9]*{suffix}")
+            }
+            if others - known:
+                counts[path] = len(others - known)
+    return counts
