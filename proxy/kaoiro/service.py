@@ -61,14 +61,21 @@ class Service:
         if settings.store:
             url = settings.store.get_secret_value()
             self.store = ValkeyStore(url, self._secret, limits.conversation_seconds)
-            self.history = SharedHistory(self.store.client, settings.text, self.metrics)
+            self.history = SharedHistory(
+                self.store.client, settings.text, self.metrics, secret=self._secret
+            )
         else:
             self.store = MemoryStore(limits.conversations, limits.conversation_seconds)
-            self.history = MemoryHistory(settings.text)
+            self.history = MemoryHistory(settings.text, self.metrics)
         self.sinks: list[Sink] = [self.history, *self._outlets(settings), *more_sinks]
         ledger = Ledger(self.store, self.current.reader)
         self.monitor = Monitor(
-            ledger, self.metrics, self.sinks, limits.budget_seconds, settings.act
+            ledger,
+            self.metrics,
+            self.sinks,
+            self.history.forget,
+            budget=limits.budget_seconds,
+            acting=settings.act,
         )
 
     def agents(self) -> list[str]:
@@ -78,7 +85,8 @@ class Service:
     async def running(self) -> AsyncIterator[None]:
         if isinstance(self.store, ValkeyStore):
             await self.store.check()
-        tasks = [asyncio.create_task(part.run()) for part in (self.store, *self.sinks)]
+        work = [self.store.run(), *(sink.run() for sink in self.sinks)]
+        tasks = [asyncio.create_task(job) for job in work]
         try:
             yield
         finally:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from aiohttp import ClientSession
 
-SCRIPTS = (
+SCRIPTS: Sequence[Sequence[str]] = (
     (
         "こんにちは！",
         "ギフト用のラッピングはできますか？",

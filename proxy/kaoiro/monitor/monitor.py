@@ -4,7 +4,7 @@ import asyncio
 import itertools
 import logging
 import time
-from collections.abc import Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from typing import Any, NamedTuple
 
 from kaoiro.conversation import Action, Arm, Counteraction
@@ -40,10 +40,17 @@ class Verdict(NamedTuple):
 
 class Monitor:
     def __init__(
-        self, ledger: Ledger, metrics: Metrics, sinks: Sequence[Sink], budget: float, acting: bool
+        self,
+        ledger: Ledger,
+        metrics: Metrics,
+        sinks: Sequence[Sink],
+        erase: Callable[[str], Awaitable[None]],
+        *,
+        budget: float,
+        acting: bool,
     ) -> None:
         self.ledger, self.metrics, self.acting, self.budget = ledger, metrics, acting, budget
-        self._sinks = [metrics, *sinks]
+        self._sinks, self._erase = [metrics, *sinks], erase
         self._pending: set[asyncio.Task[Entry | None]] = set()
         self._faults: dict[str, Outage] = {}
 
@@ -61,7 +68,7 @@ class Monitor:
             return None
         gate = Gate(acting=self.acting, paused=self.paused, abilities=abilities)
         wait = self.budget * _REQUEST_SHARE - (began - since)
-        entry = await self._enter(scope, self.ledger.ask(scope, speech, gate), wait)
+        entry = await self._enter(scope, self._ask(scope, speech, gate), wait)
         self.metrics.analysed(scope.agent, time.perf_counter() - since)
         if entry is None:
             gate.abilities = frozenset()  # if it is saved after all, the request has left
@@ -103,6 +110,12 @@ class Monitor:
     async def flush(self) -> None:
         while self._pending:
             await asyncio.wait(self._pending)
+
+    async def _ask(self, scope: Scope, speech: Speech, gate: Gate) -> Entry | None:
+        entry = await self.ledger.ask(scope, speech, gate)
+        if entry and speech.withdraws:
+            await self._erase(entry.record.key)
+        return entry
 
     async def _enter(
         self, scope: Scope, work: Coroutine[Any, Any, Entry | None], wait: float

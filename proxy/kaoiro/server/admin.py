@@ -71,7 +71,7 @@ def admin_app(service: Service, ready: Callable[[], bool], chat_url: str | None)
         return web.json_response({"paused": service.store.paused, "act": service.monitor.acting})
 
     @routes.put("/api/counteractions")
-    async def turn_switch(request: web.Request) -> web.Response:
+    async def turn_switch(request: web.Request) -> web.StreamResponse:
         await service.pause((await _body(request, _Switch)).paused)
         return await switch(request)
 
@@ -95,7 +95,6 @@ def admin_app(service: Service, ready: Callable[[], bool], chat_url: str | None)
         history=service.history,
         analyze=lambda text: service.current.analyzer.analyze(text),
         agents=service.agents,
-        acting=lambda: service.monitor.acting,
         chat_url=chat_url,
     )
     return app

@@ -25,7 +25,7 @@ def problem(status: int, message: str) -> web.Response:
 def guard(token: str | None, *, metrics_open: bool) -> Middleware:
     expected = f"Bearer {token}".encode()
 
-    def refusal(request: web.Request) -> web.Response | None:
+    def refusal(request: web.Request) -> web.StreamResponse | None:
         path, host = request.path, request.headers.get("Host", "")
         if path in _HEALTH or (path == "/metrics" and metrics_open):
             return None

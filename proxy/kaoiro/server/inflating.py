@@ -32,6 +32,8 @@ class Inflater:
             raise NotInflated("encoding")
 
     def inflate(self, data: bytes) -> bytes:
+        if not data:
+            return b""
         try:
             if self._encoding == "br":
                 plain: bytes = self._stream.process(data, output_buffer_limit=self._room + 1)
@@ -49,7 +51,7 @@ class Inflater:
         if self._encoding != "deflate":
             return 16 + zlib.MAX_WBITS
         # Some servers send deflate without its zlib header.
-        return zlib.MAX_WBITS if start[:1] and start[0] & 0x0F == 8 else -zlib.MAX_WBITS
+        return zlib.MAX_WBITS if start[0] & 0x0F == 8 else -zlib.MAX_WBITS
 
 
 def inflater_for(encoding: str | None, limit: int) -> Inflater | None:

@@ -155,7 +155,8 @@ class Relay:
         )
         if watch.route.show_attitude and tap.attitude is not None:
             response.headers["X-Affect-Attitude"] = f"{tap.attitude:.2f}"
-        if self.draining:
+        # To an HTTP/1.0 client, such as nginx by default, only a close can end a stream.
+        if self.draining or (request.version < (1, 1) and answer.content_length is None):
             response.force_close()
         try:
             if answer.status < 300:
@@ -230,7 +231,7 @@ async def _stream(
 ) -> None:
     content = answer.content
     if not content.is_eof():
-        request.writer.send_headers()  # type: ignore[attr-defined]
+        request.writer.send_headers()
     while True:
         try:
             data = await content.readany()
@@ -238,7 +239,7 @@ async def _stream(
             await tap.fail()
             # Ending the response would make a broken reply look whole.
             if request.transport:
-                request.writer.send_headers()  # type: ignore[attr-defined]
+                request.writer.send_headers()
                 request.transport.close()
             return
         ended = content.at_eof()

@@ -133,7 +133,7 @@ class ValkeyStore:
                     self._client = await self._connect()
                 pipeline = self._client.pipeline(transaction=False)
                 for command in (*unlinks, *commands):
-                    pipeline.execute_command(*command)  # type: ignore[arg-type]
+                    pipeline.execute_command(*command)
                 results: list[Any] = await pipeline.execute()
         except _FAILURES as error:
             self._up = False
