@@ -16,7 +16,7 @@ EXTRA = ["jinja2", "jiwer", "matplotlib", "numpy", "python_calamine", "scipy", "
 MARKUP = '</p><script>document.title="ran"</script><img src=x>[/bold][red]$x^$ {{7*7}}'
 
 
-def report(*arguments, without=(), stdin=None):
+def report(*arguments, without=(), stdin=None, **variables):
     code = (
         f"import sys; sys.modules.update(dict.fromkeys({without!r}));"
         "from kaoiro.cli import main; main()"
@@ -26,7 +26,7 @@ def report(*arguments, without=(), stdin=None):
         input=stdin,
         capture_output=True,
         encoding="utf-8",
-        env=os.environ | {"COLUMNS": "200"},
+        env=os.environ | {"COLUMNS": "200"} | variables,
     )
 
 
@@ -123,6 +123,14 @@ def test_text_stays_text_in_the_terminal(hostile):
     assert "<i>[red]$x^$" in printed
     assert "[/bold]<b>" in printed
     assert not {"\x1b", "\x07"} & set(printed)
+
+
+def test_a_terminal_that_cannot_show_japanese_still_gets_its_table(chats):
+    assert "support" in report(chats, PYTHONIOENCODING="ascii").stdout
+
+
+def test_variables_choose_the_mode_too(chats):
+    assert json.loads(report(chats, "--json", KAOIRO_PAPER="true").stdout)["modes"] == ["paper"]
 
 
 def test_no_cell_runs_as_a_formula(tmp_path):

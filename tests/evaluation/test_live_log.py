@@ -44,7 +44,13 @@ def test_a_log_reports_what_was_published(tmp_path, paper):
                 if length <= len(chat):
                     named = {"X-Conversation-Id": str(number)}
                     assert running.chat(*chat[:length], headers=named, stream=paper)[0] == 200
-        names = ["attitude", "engagement", "utterances_total", "conversations_total", "alarms_total"]
+        names = [
+            "attitude",
+            "engagement",
+            "utterances_total",
+            "conversations_total",
+            "alarms_total",
+        ]
         live = {name: running.metric(f"kaoiro_{name}") for name in names}
         running.stop()
 
@@ -65,8 +71,7 @@ def test_a_log_reports_what_was_published(tmp_path, paper):
     assert reported.alarms["drift"] >= 1
     assert "1234" not in json.dumps([line.text for chat in logged for line in chat.lines])
 
-    offline = [
-        figures(s) for s in score([conversation([*c, "はい。"]) for c in CHATS], paper=paper)
-    ]
+    played = [conversation([*chat, "はい。"]) for chat in CHATS]
+    offline = [figures(scored) for scored in score(played, paper=paper)]
     assert [figures(scored) for scored in score(logged)] == offline
     assert [figures(scored) for scored in score(logged, profile=load_profile(None))] == offline

@@ -175,6 +175,23 @@ def test_a_table_without_conversations(read, notes):
     assert "grouped by 'user_id'" in notes[0]
 
 
+def test_spellings_of_one_id_and_one_agent(read):
+    [chat] = read("conversation,agent,speaker,text\nc1,Shop,user,一\nｃ１,ＳＨＯＰ.,bot,二\n")
+    assert (chat.id, chat.agent, len(chat.lines)) == ("c1", "Shop", 2)
+
+
+def test_a_row_of_totals_is_no_conversation_and_a_late_rating_is_no_turn(read, notes):
+    [chat] = read("conversation,speaker,text,rating\n1,user,,\n1,,,4\n合計,,,4\n")
+    assert (len(chat.lines), chat.ratings) == (1, {"rating": 4})
+    assert "1 turn(s) have no text" in notes[0]
+    assert "left out '合計'" in notes[1]
+
+
+def test_a_column_that_is_not_what_its_name_suggests_can_be_turned_off(read):
+    [chat] = read("conversation,speaker,text,時間\n1,user,やあ,12秒\n", time="none")
+    assert (chat.lines[0].time, chat.lines[0].extra) == (None, {"時間": "12秒"})
+
+
 def test_tsv_without_quoting_keeps_its_quotes(read):
     chats = read('conversation\tspeaker\ttext\n1\tuser\t"解約"とは\n1\tbot\t"はい\n')
     assert said(chats) == {"1": [("user", '"解約"とは'), ("agent", '"はい')]}
@@ -226,6 +243,8 @@ def test_a_bad_row_names_file_line_and_cause(read, rows, message):
             "会話ID,話者,発話\n1,user,こんにちは\n".encode() + b"1,bot,\xe3\x81\n",
             "line 3: the text is not valid UTF-8",
         ),
+        ('// 4月\n{"turns": [], "id": "1"}\n', "line 1: invalid JSON"),
+        ('[\n {\n  "kaoiro_log": 1\n }\n]', "one record a line"),
         (b"PK\x03\x04 broken", "not a readable workbook"),
         (gzip.compress(b"conversation,speaker,text\n")[:-9], "gzip data is damaged"),
     ],

@@ -61,7 +61,7 @@ def render(report: Report, sources: Sequence[str]) -> str:
         counted=labels.counted,
         signal=labels.signal,
         reason=labels.reason,
-        figure=labels.figure,
+        figure=lambda figure: labels.figure(figure).replace("~", "≈"),
         thousands="{:,}".format,
         marked=_marked,
         when=lambda time: f"{datetime.fromtimestamp(time, summary.timeline.zone):%Y-%m-%d %H:%M}",

@@ -50,6 +50,10 @@ def over_time(
     axes.set_xlim(min(starts) - step, max(starts) + step)
     calendar: Any = dates
     locator = calendar.AutoDateLocator(tz=zone, minticks=3, maxticks=7)
+    if timedelta(days=3) <= max(starts) - min(starts) < timedelta(days=120):
+        # The automatic ticks start again each month, so the 31st would run into the 1st.
+        every = math.ceil((max(starts) - min(starts)).days / 5)
+        locator = calendar.DayLocator(interval=every, tz=zone)
     axes.xaxis.set_major_locator(locator)
     ticks = ["%Y", "%b", "%b %d", "%H:%M", "%H:%M", "%H:%M:%S"]
     firsts = ["", "%Y", "%b %d", "%b %d", "%H:%M", "%H:%M"]  # the tick that opens a year, a day...

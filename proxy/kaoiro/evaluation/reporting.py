@@ -1,5 +1,6 @@
 """Runs a report from its inputs to its files."""
 
+import io
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
@@ -93,6 +94,8 @@ def run_report(
         if outputs.json:
             _write(_STANDARD_OUTPUT, report.write_json)
         if not outputs.printed:
+            if isinstance(sys.stdout, io.TextIOWrapper):
+                sys.stdout.reconfigure(errors="replace")  # a CP932 console has no emoji
             print_report(
                 report, Console(highlight=False), filter(None, (outputs.html, outputs.csv))
             )

@@ -18,10 +18,11 @@ from kaoiro.errors import UsageError
 from kaoiro.transcripts import dialogues, files, log, sheets, tables
 from kaoiro.transcripts.columns import Columns
 from kaoiro.transcripts.spool import Spool
-from kaoiro.transcripts.types import Conversation, Notify
+from kaoiro.transcripts.types import Conversation, Line, Notify
 
 _LOG, _DIALOGUE = -1, -2  # any other source is a table's place in Transcripts._tables
-_JSON = re.compile(r"\{|\[\s*[\[\]{]")  # a table may open with [its title]
+# A table may open with [its title]. JSON under a stray first line gets JSON's error message.
+_JSON = re.compile(r'\{|\[\s*[\[\]{]|.*\n\s*\{"')
 _encode = msgspec.json.Encoder().encode
 _entry = msgspec.json.Decoder(log.Entry).decode
 _row = msgspec.json.Decoder(tables.Row).decode
@@ -52,6 +53,7 @@ class Transcripts:
         self._spool: Spool[tuple[int, str | int]] = Spool()
         self._tables: list[tuple[tables.Table, str]] = []
         self._dialogues = 0
+        self._blank = 0
 
     def close(self) -> None:
         self._spool.close()
@@ -67,12 +69,14 @@ class Transcripts:
             name = "standard input" if str(path) == "-" else str(path)
             stem = "stdin" if str(path) == "-" else Path(path.name.removesuffix(".gz")).stem
             stem = stem.encode(errors="replace").decode()
-            before = self.turns
+            before, self._blank = self.turns, 0
             left_out: Counter[str] = Counter()
             with files.opened(path) as file:
                 self._read_file(file, name, stem, left_out)
             for what, count in left_out.items():
                 self._notify(f"{name}: left out {what} ({count:,})")
+            if self._blank:
+                self._notify(f"{name}: {self._blank:,} turn(s) have no text, and count as turns")
             if self.turns == before:
                 self._notify(f"{name} holds no turns")
 
@@ -88,14 +92,22 @@ class Transcripts:
             else:
                 table, agent = self._tables[source]
                 rows = [_row(each) for each in records]
-                yield from tables.assemble(
-                    [row for row in rows if not (row.system and table.has_bot)], agent
-                )
+                rows = [row for row in rows if not (row.system and table.has_bot)]
+                for conversation in tables.assemble(rows, agent):
+                    if conversation.lines:
+                        yield conversation
+                    else:  # such as a row of totals
+                        self._notify(f"left out {conversation.id!r}: it has ratings but no turns")
         if partial_logs:
             self._notify(
                 f"the log lacks some turns of {partial_logs:,} conversation(s). "
                 "Give the rotated files and every replica's file too, or their directory"
             )
+
+    def _count(self, lines: Iterable[Line]) -> None:
+        for line in lines:
+            self.turns += 1
+            self._blank += not (line.text or line.failed)
 
     def _read_file(self, file: IO[bytes], name: str, stem: str, left_out: Counter[str]) -> None:
         agent = self._columns.default_agent or stem
@@ -104,12 +116,16 @@ class Transcripts:
             return self._read_workbook(file, name, agent, left_out)
         # A torn record may end inside a character, so a log is not checked as other text is.
         mark = log.MARK.encode()
-        torn = mark in head or (head and mark.startswith(head.rstrip()))
-        encoding = "utf-8-sig" if torn else files.encoding_of(file, name, self._columns.encoding)
+        ours = mark in head or (head.strip() and mark.startswith(head.rstrip()))
+        encoding = "utf-8-sig" if ours else files.encoding_of(file, name, self._columns.encoding)
         with files.as_text(file, encoding) as text:
             start = text.read(1 << 16).lstrip()
             text.seek(0)
-            if torn or '"kaoiro_log":' in start:
+            if ours or '"kaoiro_log":' in start:
+                if start.startswith(("[", "{\n ")):
+                    raise UsageError(
+                        f"{name}: a log has one record a line, not an array or indents"
+                    )
                 for entry in log.read_entries(text, name, self._notify):
                     self._spool.add((_LOG, f"{entry.agent}/{entry.conversation}"), _encode(entry))
                     self.turns += 1
@@ -118,7 +134,7 @@ class Transcripts:
             elif start:
                 rows = sheets.delimited(text, name, partial(tables.likeness, columns=self._columns))
                 try:
-                    self._read_table(rows, f"{name}, line", agent, left_out, ragged=True)
+                    self._read_table(rows, name, "line", agent, left_out)
                 except tables.NoHeaderError as error:
                     raise UsageError(str(error)) from None
         return None
@@ -140,7 +156,7 @@ class Transcripts:
                 raise UsageError(f"{place}: {error}") from None
             self._spool.add((_DIALOGUE, self._dialogues), _encode(conversation))
             self._dialogues += 1
-            self.turns += len(conversation.lines)
+            self._count(conversation.lines)
         return None
 
     def _read_flat(self, text: IO[str], name: str, agent: str, left_out: Counter[str]) -> None:
@@ -172,8 +188,7 @@ class Transcripts:
         before, skipped = len(self._tables), {}
         for title, rows in sheets.worksheets(file, name, self._columns.sheet):
             try:
-                place = f"{name}, sheet {title}, row"
-                self._read_table(rows, place, agent, left_out, ragged=False)
+                self._read_table(rows, f"{name}, sheet {title}", "row", agent, left_out)
             except tables.NoHeaderError as error:
                 skipped[title] = error
         if skipped and len(self._tables) == before:
@@ -182,8 +197,9 @@ class Transcripts:
             self._notify(f"left out the sheet {title}: {reason}")
 
     def _read_table(
-        self, rows: sheets.Rows, place: str, agent: str, left_out: Counter[str], *, ragged: bool
+        self, rows: sheets.Rows, name: str, unit: str, agent: str, left_out: Counter[str]
     ) -> None:
+        place = f"{name}, {unit}"
         nearest = (-1, 0), f"{place} 1: there is no header"
         for number, cells in islice(rows, sheets.HEADER_WITHIN):
             try:
@@ -194,7 +210,7 @@ class Transcripts:
                     nearest = merit, f"{place} {number}: {error}"
             else:
                 placed = ((f"{place} {number}", cells) for number, cells in rows)
-                return self._read_rows(table, placed, place.rsplit(",")[0], agent, ragged=ragged)
+                return self._read_rows(table, placed, name, agent, ragged=unit == "line")
         raise tables.NoHeaderError(nearest[1])
 
     def _read_rows(
@@ -216,13 +232,11 @@ class Transcripts:
                 raise UsageError(f"{place}: {error}") from None
             if row is not None:
                 self._spool.add((source, row.id), _encode(row))
-                self.turns += len(row.lines)
+                self._count(row.lines)
                 system += row.system
         if system and table.has_bot:
             self.turns -= system
-            table.left_out["rows of the speaker 'system', since the agent has another name"] += (
-                system
-            )
+            table.left_out["rows of the speaker 'system', which is not the agent here"] += system
         if table.filled:
             self._notify(
                 f"{name}: {table.filled:,} row(s) name no conversation, "

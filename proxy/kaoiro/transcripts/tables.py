@@ -1,6 +1,7 @@
 """Tables with one turn a row, or one exchange a row."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -15,14 +16,13 @@ from kaoiro.transcripts.columns import MACHINERY, NAMES, RATINGS, SYSTEM, Column
 from kaoiro.transcripts.times import is_clock, parse_time
 from kaoiro.transcripts.types import LOGGED, Conversation, Line
 
-_FLAGGED = (
-    *("conversation", "speaker", "text", "user_text", "agent_text"),
-    *("time", "agent", "user", "version"),
-)
+_SAID = ("speaker", "text", "user_text", "agent_text")
+_FLAGGED = ("conversation", *_SAID, "time", "agent", "user", "version")
 _KNOWN = frozenset(name for names in NAMES.values() for name in names)
 _RATING = re.compile(r"(?:ratings?|評価)[\s_.:：]+(.+)", re.IGNORECASE)
 _UNRATED = ("", "-", "—", "na", "n/a", "#n/a", "nan", "null", "none", "なし", "未回答")
-_SINGLE = "none"
+_NONE = "none"
+"""As a flag's value: the table has no such column, whatever its names suggest."""
 
 
 class NoHeaderError(ValueError):
@@ -60,22 +60,21 @@ class Table:
     """Some agent's turn has a speaker other than "system"."""
     _at: dict[str, int] = field(default_factory=dict)
     _ratings: dict[str, int] = field(default_factory=dict)
+    _agents: dict[str, str] = field(default_factory=dict)
     _previous: str | None = None
 
     def __post_init__(self) -> None:
         self.header = [name.strip() for name in self.header]
         self._folded = [fold(name) for name in self.header]
-        single = self.columns.conversation == _SINGLE and _SINGLE not in self._folded
-        for flag in _FLAGGED:
-            if (name := getattr(self.columns, flag)) and not (single and flag == "conversation"):
-                self._at[flag] = self._named(name, flag)
+        given = {flag: name for flag in _FLAGGED if (name := getattr(self.columns, flag))}
+        absent = {flag for flag in given if given[flag] == _NONE and _NONE not in self._folded}
+        self._at = {flag: self._named(given[flag], flag) for flag in given if flag not in absent}
         self._ratings = {name: self._named(name, "rating") for name in self.columns.ratings}
         self._find_layout()
         for name in NAMES:
-            if name not in ("speaker", "text", "user_text", "agent_text"):
+            if name not in _SAID and ("time" if name == "date" else name) not in absent:
                 self._find(name)
-        if single:
-            self._at.pop("conversation", None)
+        if "conversation" in absent:
             self._previous = "1"
         elif "conversation" not in self._at:
             self._find_conversation()
@@ -132,7 +131,7 @@ class Table:
         else:
             raise self._lacks(
                 "found no column for the conversation: name it with --conversation-column, or "
-                f"give --conversation-column {_SINGLE} if the table is a single conversation"
+                f"give --conversation-column {_NONE} if the table is a single conversation"
             )
 
     @property
@@ -170,7 +169,7 @@ class Table:
             self.left_out["system prompts and tool messages"] += 1
             return None
         if value.get("conversation"):
-            self._previous = value["conversation"]
+            self._previous = _plain(value["conversation"])
         elif self._previous is None:
             raise ValueError("its conversation is empty")
         elif "conversation" in value:
@@ -180,15 +179,19 @@ class Table:
         self.has_bot |= bool(lines and speaker and not system and lines[0].role is Role.AGENT)
         return Row(
             self._previous,
-            value.get("agent") or None,
-            value.get("version") or None,
-            value.get("user") or None,
+            self._agent(value.get("agent", "")),
+            _plain(value.get("version", "")) or None,
+            _plain(value.get("user", "")) or None,
             fields.arm(value.get("arm")),
             ratings,
             float(value["order"]) if value.get("order", "").isdecimal() else None,
             system,
             lines,
         )
+
+    def _agent(self, name: str) -> str | None:
+        """The first spelling of a name that was typed in several cases or widths."""
+        return self._agents.setdefault(_plain(name).casefold().rstrip(".。"), name) or None
 
     def _rated(self, cells: list[str]) -> dict[str, float]:
         ratings = {}
@@ -232,6 +235,10 @@ class Table:
             failed = answers and fields.failed(value.get("failed"))
             lines.append(Line(role, text, time, latency, failed, logged=logged, extra=extra))
         return lines
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFKC", name)
 
 
 def assemble(rows: list[Row], agent: str) -> Iterator[Conversation]:
