@@ -37,11 +37,12 @@ def get_json(url):
 class Server:
     """A process that listens on `port`. A restart keeps the port and the directory."""
 
-    def __init__(self, command, port, url, directory):
+    def __init__(self, command, port, url, directory, env=None):
         self.command = [str(part) for part in command]
         self.port = port
         self.url = url
         self.directory = directory
+        self.env = env
         self.process = None
 
     def __enter__(self):
@@ -59,6 +60,7 @@ class Server:
             self.process = subprocess.Popen(
                 self.command,
                 cwd=self.directory,
+                env=self.env,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,

@@ -22,6 +22,11 @@ from mlask import Emotion, Polarity
 QUADRANTS = ("positive_active", "positive_passive", "negative_passive", "negative_active")
 _BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.15, 0.25, 0.5, 1.0)
 _RESULTS = ("1xx", "2xx", "3xx", "4xx", "5xx", "failed")
+_SKIPS = (
+    *("invalid_json", "too_deep", "too_large", "unknown_shape", "bad_signature", "encoding"),
+    *("budget", "store", "record", "error"),
+)
+_REFUSALS = ("target", "no_route", "connections", "idle")
 _DROPPABLE = {
     "mqtt": ("utterance", "reply", "alarm", "counteraction"),
     "webhook": ("alarm", "counteraction"),
@@ -79,6 +84,7 @@ class Metrics:
             self._by_agent.append(_Series(registry, name, meaning, agent=(), **labels))
             return self._by_agent[-1]
 
+        bad = [name for name, signal in SIGNALS.items() if not signal.good]
         decided = (Tendency.POSITIVE, Tendency.NEGATIVE)
         self._utterances = count("utterances", "User turns.")
         self._replies = count("replies", "Agent turns read.")
@@ -105,13 +111,13 @@ class Metrics:
         )
         self._signals = count("signals", "Dialogue signals seen.", signal=SIGNALS)
         self._alarms = count("alarms", "Alarms raised.", kind=AlarmKind)
-        self._reasons = count("alarm_reasons", "Reasons given by alarms.", reason=SIGNALS)
+        self._reasons = count("alarm_reasons", "Reasons given by alarms.", reason=bad)
         self._counteractions = count(
             "counteractions", "Counteractions decided on.", action=Action, status=Status, arm=Arm
         )
         self._episodes = count("episodes", "Episodes of drift begun.", arm=Arm)
         self._recoveries = count("recoveries", "Episodes of drift that ended well.", arm=Arm)
-        self._skipped = count("skipped", "Messages relayed without analysis.", reason=())
+        self._skipped = count("skipped", "Messages relayed without analysis.", reason=_SKIPS)
         self._relayed = count("requests", "Requests relayed, by the answer.", result=_RESULTS)
 
     def _register_health(self, registry: CollectorRegistry) -> None:
@@ -132,6 +138,8 @@ class Metrics:
         )
         for result in ("ok", "failed"):
             self._reloads.start(result)
+        for reason in _REFUSALS:
+            self._refused.start(reason)
         for sink, kinds in _DROPPABLE.items():
             for kind in kinds:
                 self._dropped[sink, kind].inc(0)

@@ -1,0 +1,247 @@
+"""Every panel's query, against a real Prometheus that scrapes two replicas under demo traffic.
+
+The expected values are worked out from the replicas' logs, which share no code with the metrics.
+"""
+
+import contextlib
+import itertools
+import json
+import time
+from collections import Counter, defaultdict
+from statistics import mean
+from types import SimpleNamespace
+
+import pytest
+
+from deploy.grafana.dashboard import LANGUAGES, path_of, render
+from kaoiro.demo.bot import answer
+from kaoiro.demo.users import SCRIPTS
+from tests.support.programs import free_port, prometheus, redis
+from tests.support.servers import CHAT, agent, eventually, fetch, proxy
+
+ARMS = ("treated", "holdout")
+ROUTES = 'agent = "demo"\n[[routes]]\npath = "/idle"\nagent = "idle"\n'
+
+
+def panels(language="en"):
+    dashboard = json.loads(path_of(language).read_text(encoding="utf-8"))
+    return [panel for panel in dashboard["panels"] if panel["type"] != "row"]
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_the_committed_dashboard_is_current(language):
+    current = path_of(language).read_text(encoding="utf-8") == render(language)
+    assert current, "run: python -m deploy.grafana.dashboard"
+
+
+def test_the_languages_differ_only_in_words():
+    for english, japanese in zip(panels("en"), panels("ja"), strict=True):
+        assert not japanese["title"].isascii()
+        assert english["gridPos"] == japanese["gridPos"]
+        assert [t["expr"] for t in english["targets"]] == [t["expr"] for t in japanese["targets"]]
+
+
+def test_panels_fill_the_grid_without_overlap():
+    cells = Counter(
+        (place["x"] + x, place["y"] + y)
+        for place in (panel["gridPos"] for panel in json.loads(render("en"))["panels"])
+        for x, y in itertools.product(range(place["w"]), range(place["h"]))
+    )
+    assert cells == Counter(itertools.product(range(24), range(len(cells) // 24)))
+
+
+def test_every_panel_chooses_its_colours_and_names_the_lack_of_data():
+    for panel in panels():
+        defaults = panel["fieldConfig"]["defaults"]
+        assert defaults["color"]["mode"] in ("fixed", "thresholds")
+        assert defaults["noValue"] in ("No data", "None")
+
+
+def bot(seen):
+    if seen.path != CHAT or seen.body == b"{":
+        return 404, {}, b""  # the webhook too, so that events are dropped
+    history = seen.json["messages"]
+    return answer(history[-1]["content"], hinted=any(m["role"] == "system" for m in history))
+
+
+@pytest.fixture(scope="module")
+def live(tmp_path_factory):
+    """Happy users; then one replica restarts; then all sorts. Turns alternate between replicas."""
+    home = tmp_path_factory.mktemp("dashboard")
+    (home / "kaoiro.toml").write_text(ROUTES)
+    ports, names = (free_port(), free_port()), itertools.count()
+
+    def records():
+        lines = (
+            line for log in home.glob("chat*.jsonl") for line in log.read_bytes().splitlines(1)
+        )
+        return sorted((json.loads(x) for x in lines if x.endswith(b"\n")), key=lambda r: r["at"])
+
+    def start(port):
+        flags = ["--upstream", upstream.url, "--config", home / "kaoiro.toml", "--admin-port", port]
+        flags += ["--store", store.url, "--log", home / "chat.jsonl", "--act", "--holdout", 0.5]
+        flags += ["--webhook", f"{upstream.url}/gone"]
+        return stack.enter_context(proxy(*flags, KAOIRO_SECRET="dashboard"))
+
+    def scraped():
+        """A moment just after a scrape of each replica that began after this call."""
+        fresh = f"timestamp(kaoiro_store_up) > {time.time()}"
+        query = f"vector(time()) and count(time() - ({fresh}) < 0.12) == 2"
+        return server.until(query)[0][1]
+
+    def play(scripts):
+        for script in scripts:
+            history, headers = [], {"X-Conversation-Id": f"c{next(names)}"}
+            for replica, text in zip(itertools.cycle(replicas), script):
+                logged = len(records())
+                body = replica.chat(*history, text, headers=headers)[2]
+                history += text, json.loads(body)["choices"][0]["message"]["content"]
+                eventually(lambda logged=logged: len(records()) >= logged + 2)
+
+    with contextlib.ExitStack() as stack:
+        server = stack.enter_context(prometheus(home, ports, interval="100ms"))
+        store, upstream = stack.enter_context(redis(home)), stack.enter_context(agent(bot))
+        replicas = [start(port) for port in ports]
+        began = scraped()
+        play([SCRIPTS[0]] * 4)
+        between = scraped()
+        replicas[1].stop()
+        replicas[1] = start(ports[1])
+        scraped()
+        lost, won_back = SCRIPTS[1][:3], [*SCRIPTS[1], *SCRIPTS[0], *SCRIPTS[1][-1:]]
+        play([*SCRIPTS, lost, won_back] * 3 + [["Where is my parcel? It has not arrived yet."]])
+        for replica in replicas:
+            fetch(replica.url + CHAT, body=b"{")
+        sent = sum(len(r["outcome"].get("alarms", []) + r.get("decisions", [])) for r in records())
+        eventually(lambda: sum(r.metric("kaoiro_dropped_events_total") for r in replicas) == sent)
+        # Long enough for the window before the last to hold all of the first part, and for the
+        # extrapolation of `increase` to be small.
+        time.sleep(max(0, between + max(between - began + 1, 8) - time.time()))
+        yield SimpleNamespace(server=server, records=records(), between=between, ended=scraped())
+
+
+def shown(live, panel, name):
+    """What a panel shows, by legend, with the window reaching back to just before the restart."""
+    window = f"{round((live.ended - live.between) * 1000)}ms"
+    variables = {"$agent": name, "$window": window, "$__range": "10m", "$__rate_interval": "10m"}
+    values = {}
+    for target in panel["targets"]:
+        expression = target["expr"]
+        for variable, value in variables.items():
+            expression = expression.replace(variable, value)
+        for labels, value in live.server.query(expression, at=live.ended):
+            legend = target["legendFormat"].replace("{{", "{").replace("}}", "}")
+            values[legend.format(**labels)] = value
+    return values
+
+
+def expectations(live):
+    users = [r for r in live.records if r["role"] == "user" and r.get("counts", True)]
+    affect = {id(r): defaultdict(int, r.get("affect", {})) for r in users}
+    scored = [r for r in users if not affect[id(r)]["foreign"]]
+    recent = [r for r in scored if r["at"] > live.between]
+
+    def attitude(records):
+        return mean(r["outcome"]["attitude"] for r in records)
+
+    def ratio(positive, negative):
+        figures = {"positive": positive, "negative": negative}
+        return figures | ({"ratio": positive / negative} if negative else {})
+
+    def quadrant(across, up):
+        def side(value, sign):
+            return 0.5 if value == 0 else float(value * sign > 0)
+
+        felt = [a for a in affect.values() if a["emotions"]]
+        return mean(side(a["valence"], across) * side(a["arousal"], up) for a in felt)
+
+    gauges = {
+        "attitude": attitude(recent),
+        "engagement": mean(affect[id(r)]["emotive"] for r in recent),
+    }
+    tendencies = Counter({r["conversation"]: r["outcome"]["tendency"] for r in users}.values())
+    emotions = Counter(emotion for a in affect.values() for emotion in a["emotions"] or ())
+    alarms = [(r["outcome"]["arm"], a) for r in users for a in r["outcome"].get("alarms", ())]
+    decisions = [decision for r in users for decision in r.get("decisions", ())]
+    episodes = Counter(arm for arm, alarm in alarms if alarm["kind"] == "drift")
+    recoveries = Counter(r["outcome"]["arm"] for r in users if r["outcome"].get("recovered"))
+    assert episodes and recoveries and decisions and len(scored) < len(users)
+    return {
+        "Attitude": {"attitude": gauges["attitude"]},
+        "Change": {"change": gauges["attitude"] - attitude(scored[: -len(recent)])},
+        "User turns": {"turns": sum(r["at"] > live.between for r in users)},
+        "Engagement": {"engagement": gauges["engagement"]},
+        "Alarms": Counter(alarm["kind"] for _, alarm in alarms),
+        "Trend": gauges,
+        "Positive to negative conversations": ratio(tendencies["positive"], tendencies["negative"]),
+        "Positive to negative emotions": ratio(
+            sum(emotions[name] for name in ("yorokobi", "suki", "yasu")),
+            sum(emotions[name] for name in ("iya", "aware", "ikari", "kowa")),
+        ),
+        "The ten emotions": emotions,
+        "Unpleasant, active": {"negative_active": quadrant(-1, 1)},
+        "Pleasant, active": {"positive_active": quadrant(1, 1)},
+        "Unpleasant, passive": {"negative_passive": quadrant(-1, -1)},
+        "Pleasant, passive": {"positive_passive": quadrant(1, -1)},
+        "Alarms by reason": Counter(reason for _, alarm in alarms for reason in alarm["reasons"]),
+        "Counteractions": Counter(
+            d["action"] if d["status"] == "taken" else d["status"] for d in decisions
+        ),
+        "Recovery from drift": {arm: recoveries[arm] / episodes[arm] for arm in episodes},
+        "Episodes of drift": episodes,
+        "Attitude by arm": {
+            arm: attitude(group)
+            for arm in ARMS
+            if (group := [r for r in scored if r["outcome"]["arm"] == arm])
+        },
+        "Not in Japanese": {"foreign": 1 / len(users)},
+        "Replicas": {"replicas": 2},
+        "Needs attention": {
+            "store failing": 0,
+            "sinks failing": 2,
+            "reading no turns": 0,
+            "counteractions paused": 0,
+        },
+        "Skipped turns a minute": {"invalid_json": 2 / 10},
+        "Dropped events a minute": {
+            "webhook alarm": len(alarms) / 10,
+            "webhook counteraction": len(decisions) / 10,
+        },
+    }
+
+
+@pytest.mark.parametrize("panel", panels(), ids=lambda panel: panel["title"])
+def test_a_panel_shows_what_the_logs_say(live, panel):
+    values = shown(live, panel, "demo")
+    if panel["title"] == "Analysis time":  # the logs do not say, and the machine may be busy
+        assert 0 < values["p50"] < values["p99"] <= 1
+    elif panel["title"] == "Within 0.15 s":
+        assert 0.5 < values["fast"] <= 1.01
+    else:
+        expected = dict(expectations(live)[panel["title"]])
+        # A counted thing that never happened shows as 0.
+        expected = dict.fromkeys(values, 0) | expected
+        assert values == pytest.approx(expected, rel=0.04, abs=0.005)
+
+
+@pytest.mark.parametrize("panel", panels(), ids=lambda panel: panel["title"])
+def test_an_idle_agent_has_counts_of_zero_and_no_means(live, panel):
+    values = shown(live, panel, "idle")
+    if any(" / " in t["expr"] or "quantile" in t["expr"] for t in panel["targets"][:1]):
+        assert values == {}
+    else:
+        assert "ratio" not in values
+        # These three are about the replicas, whichever agent is chosen.
+        about_replicas = ("Replicas", "Needs attention", "Dropped events a minute")
+        assert any(values.values()) == (panel["title"] in about_replicas)
+
+
+def test_the_windowed_gauges_combine_across_replicas(live):
+    window = 'kaoiro_window_utterances{agent="demo"}'
+    query = f"sum(kaoiro_attitude * {window}) / sum({window})"
+    counters = (
+        'sum(kaoiro_attitude_points_total{sign="positive"})'
+        ' - sum(kaoiro_attitude_points_total{sign="negative"})'
+    )
+    since_start = f"({counters}) / sum(kaoiro_scored_utterances_total)"
+    assert live.server.query(query)[0][1] == pytest.approx(live.server.query(since_start)[0][1])
