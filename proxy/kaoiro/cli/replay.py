@@ -1,0 +1,150 @@
+"""`kaoiro replay`"""
+
+import os
+import re
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from kaoiro.cli.evaluating import REGRESSION, UNDECIDED, Json, need_statistics, put
+from kaoiro.cli.options import Logs, Source, reads_logs, warn
+from kaoiro.errors import UsageError
+
+
+def _agent(metavar: str, text: str) -> Any:
+    panel = "The agent (give one of these twice to run two versions)"
+    return typer.Option(metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
+
+
+def _pattern(flag: str, text: str | None) -> re.Pattern[str] | None:
+    try:
+        return re.compile(text) if text else None
+    except re.error as error:
+        raise UsageError(f"{flag} is not a regular expression: {error}") from None
+
+
+def _prompt(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeDecodeError) as error:
+        raise UsageError(f"cannot read {path}: {getattr(error, 'strerror', 'not UTF-8')}") from None
+
+
+@reads_logs
+def replay(
+    logs: Logs,
+    source: Source,
+    upstream: Annotated[list[str], _agent("URL", "Where the agent is.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The new log.", show_default=False)],
+    protocol: Annotated[
+        list[str] | None,
+        _agent("NAME", "openai (default), responses, anthropic, gemini, ollama, dify or rasa."),
+    ] = None,
+    model: Annotated[list[str] | None, _agent("NAME", "The model to ask for.")] = None,
+    system: Annotated[list[Path] | None, _agent("FILE", "A system prompt.")] = None,
+    key_env: Annotated[
+        list[str] | None, _agent("NAME", "The variable with the API key. Else KAOIRO_API_KEY.")
+    ] = None,
+    name: Annotated[list[str] | None, _agent("NAME", "The version's name in the results.")] = None,
+    header: Annotated[
+        list[str] | None,
+        typer.Option(metavar="'NAME: VALUE'", help="Send this to every version. Repeatable."),
+    ] = None,
+    context: Annotated[
+        Literal["canonical", "own"] | None,
+        typer.Option(help="Ask with the logged history (default), or after the agent's answers."),
+    ] = None,
+    unanswerable: Annotated[
+        str | None, typer.Option(metavar="REGEX", help="The agent's words for UNANSWERABLE_QUERY.")
+    ] = None,
+    no_answer: Annotated[
+        str | None, typer.Option(metavar="REGEX", help="The agent's words for NO_ANSWER.")
+    ] = None,
+    alter: Annotated[
+        Literal["add", "drop"] | None,
+        typer.Option(help="Ask again with a row added to a logged display, or dropped from it."),
+    ] = None,
+    shift_weeks: Annotated[
+        int, typer.Option(min=-5200, max=5200, help="Move every date on by this many weeks.")
+    ] = 0,
+    limit: Annotated[
+        int | None, typer.Option(min=1, help="Only the first so many conversations.")
+    ] = None,
+    concurrency: Annotated[int, typer.Option(min=1, max=256, help="Requests at once.")] = 4,
+    retries: Annotated[int, typer.Option(min=0, help="Further tries of a busy agent.")] = 5,
+    timeout: Annotated[float, typer.Option(min=0.01, help="Seconds for one answer.")] = 120,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the new log.")] = False,
+    fail_on_regression: Annotated[
+        bool,
+        typer.Option(
+            "--fail-on-regression", help="Exit 1 if the second version is less often right."
+        ),
+    ] = False,
+    json: Json = False,
+) -> None:
+    """Ask an agent the logged user turns again, and score its answers.
+
+    The logged users were reacting to the old answers, so this compares answers, not attitudes.
+    """
+    need_statistics("replay")
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    from kaoiro.evaluation.class_a import Refusals
+    from kaoiro.evaluation.findings import show_replay
+    from kaoiro.evaluation.replay import running
+    from kaoiro.evaluation.replay.asking import Context, Manner
+    from kaoiro.evaluation.replay.displays import Alteration
+    from kaoiro.evaluation.replay.scripts import prepare
+    from kaoiro.evaluation.replay.versions import versions
+
+    agents = versions(
+        upstream,
+        os.environ,
+        protocols=protocol or (),
+        models=model or (),
+        systems=[_prompt(path) for path in system or ()],
+        names=name or (),
+        key_variables=key_env or (),
+        headers=header or (),
+    )
+    if fail_on_regression and len(agents) < 2:
+        raise UsageError("--fail-on-regression needs two versions, the old one first")
+    manner = Manner(
+        running.choose_context(Context(context) if context else None, agents),
+        Alteration(alter) if alter else None,
+        concurrency,
+        retries,
+        timeout,
+    )
+    refusals = Refusals(
+        _pattern("--unanswerable", unanswerable), _pattern("--no-answer", no_answer)
+    )
+    running.check_output(out, logs, overwrite)
+    zone = source.columns.timezone
+    today = datetime.now(zone).date()
+    scripts = [prepare(each, shift_weeks, zone, today) for each in list(source.read(logs))[:limit]]
+
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    try:
+        with Progress(
+            *columns, console=console, transient=True, disable=not console.is_terminal
+        ) as bar:
+            task = bar.add_task(
+                "Asking", total=len(agents) * sum(len(s.questions) for s in scripts)
+            )
+            result = running.run_replay(
+                scripts, agents, out, manner, refusals, lambda: bar.advance(task)
+            )
+    except KeyboardInterrupt:
+        warn("interrupted. Run the same command again to resume")
+        raise
+    put(result, show_replay(result), json)
+    tested = result.side_by_side and result.side_by_side.difference
+    if fail_on_regression and result.regression:
+        raise typer.Exit(REGRESSION)
+    if not result.complete or (fail_on_regression and not tested):
+        raise typer.Exit(UNDECIDED)

@@ -1,0 +1,10 @@
+"""Asking an agent the logged questions again.
+
+script              a logged conversation, ready to be asked
+question            one of its user turns
+canonical context   the logged history, which a question is asked with whatever the agent said
+canonical answer    the values that a right answer holds
+display             a list or a table in an agent's turn
+version             an agent to ask: an upstream and a model
+journal             the answers so far, from which an interrupted replay resumes
+"""

@@ -1,0 +1,72 @@
+"""Each answer is written down as it comes, so that none is asked for twice."""
+
+import hashlib
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+import msgspec
+
+from kaoiro.errors import UsageError
+
+FORMAT = 1
+
+
+class _Record(msgspec.Struct):
+    kaoiro_replay: int
+    answers: dict[str, str] = {}
+
+
+def fingerprint(*asked: object) -> str:
+    """An answer is kept under all that led to it, so a changed command never gets a stale one."""
+    return hashlib.sha256(msgspec.json.encode(asked)).hexdigest()[:32]
+
+
+def private(path: str, flags: int) -> int:
+    """An opener for files that hold users' text."""
+    return os.open(path, flags, 0o600)
+
+
+class Journal:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.answers: dict[str, str] = {}
+        try:
+            self._file = open(path, "a+b", buffering=0, opener=private)  # noqa: SIM115
+        except OSError as error:
+            raise UsageError(f"cannot write {path}: {error.strerror}") from None
+        try:
+            self._load()
+        except UsageError:
+            self._file.close()
+            raise
+
+    def _load(self) -> None:
+        self._file.seek(0)
+        # What follows the last line break is a record that a crash cut short.
+        whole, newline, _ = self._file.read().rpartition(b"\n")
+        for number, line in enumerate(whole.splitlines(), 1):
+            try:
+                record = msgspec.json.decode(line, type=_Record)
+            except (msgspec.DecodeError, UnicodeDecodeError):
+                record = None
+            if record is None or record.kaoiro_replay != FORMAT:
+                raise UsageError(
+                    f"{self.path}, line {number}: this is not a journal of format {FORMAT}. "
+                    "Upgrade kaoiro, or delete the file to start again"
+                )
+            self.answers |= record.answers
+        self._file.truncate(len(whole) + len(newline))
+
+    def add(self, answers: Mapping[str, str]) -> None:
+        """All of them or none survive a crash."""
+        line = msgspec.json.encode(_Record(FORMAT, dict(answers))) + b"\n"
+        try:
+            while line:
+                line = line[self._file.write(line) :]
+        except OSError as error:
+            raise UsageError(f"cannot write {self.path}: {error.strerror}") from None
+        self.answers |= answers
+
+    def close(self) -> None:
+        self._file.close()
