@@ -1,0 +1,83 @@
+"""The history's record of one turn."""
+
+from collections.abc import Iterable
+from typing import Self
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from kaoiro.conversation import Affect, Outcome, Role
+from kaoiro.observation import Decision, Observation
+
+VERSION = 1
+
+
+class Entry(Struct, gc=False):
+    """It leaves out who the user is, the bot's own id, and the hashes of the turn's wording."""
+
+    version: int
+    conversation: str
+    agent: str
+    index: int
+    at: float
+    role: Role
+    text: str | None
+    length: int
+    affect: Affect
+    latency: float | None
+    failed: bool
+    outcome: Outcome
+    decisions: tuple[Decision, ...]
+    counts: bool
+
+    @classmethod
+    def of(cls, seen: Observation, text: str | None) -> Self:
+        turn, outcome = seen.turn, seen.outcome
+        return cls(
+            VERSION,
+            seen.conversation,
+            seen.agent,
+            seen.index,
+            seen.at,
+            turn.role,
+            text,
+            turn.length,
+            turn.affect,
+            turn.latency,
+            turn.failed,
+            replace(outcome, counteractions=()) if outcome.counteractions else outcome,
+            seen.decisions,
+            seen.counts,
+        )
+
+
+class _Versioned(Struct):
+    version: int
+
+
+encode = msgspec.msgpack.Encoder().encode
+_entry, _versioned = msgspec.msgpack.Decoder(Entry), msgspec.msgpack.Decoder(_Versioned)
+
+
+def decode(record: bytes) -> Entry:
+    """Raises ValueError, with the cause, for a record that this release cannot read."""
+    try:
+        if (version := _versioned.decode(record).version) > VERSION:
+            raise ValueError(f"a record has version {version}, from a newer kaoiro: upgrade")
+        return _entry.decode(record)
+    except msgspec.DecodeError:
+        raise ValueError("a record is damaged, or was sealed with another secret") from None
+
+
+def standing(entries: Iterable[Entry]) -> list[Entry]:
+    """The turns in order, without those that an edit or a regenerated reply superseded.
+
+    Replicas write in their own time, so the order of arrival only breaks ties.
+    """
+    turns: list[Entry] = []
+    for entry in sorted(entries, key=lambda entry: (entry.at, entry.index)):
+        while turns and turns[-1].index >= entry.index:
+            turns.pop()
+        turns.append(entry)
+    return turns

@@ -1,0 +1,224 @@
+"""The sink behind the console. `publish` only queues; the rest happens in the background."""
+
+import asyncio
+import contextlib
+import logging
+import time
+from collections.abc import Callable, Iterator, Sequence
+
+from kaoiro.console.entries import Entry, decode, encode, standing
+from kaoiro.console.shared_shelf import Client, SharedShelf
+from kaoiro.console.shelf import DRIFT, NEEDS, Addition, Caps, Head, MemoryShelf, Shelf, Tally
+from kaoiro.conversation import Role
+from kaoiro.observation import Observation
+from kaoiro.outage import Outage
+from kaoiro.privacy import TextPolicy, clipped, shown
+from kaoiro.sinks.metrics import Metrics
+
+logger = logging.getLogger(__name__)
+
+SLICES = 60
+"""How many tallies make up the gauges' window."""
+WINDOWS = 4
+"""How many windows of tallies are kept."""
+QUEUE = 4096
+"""Calm turns are dropped when so many wait, and turns with an alarm at twice that."""
+_TEXT_LIMIT = 1000
+_BATCH = 128
+_GATHER_SECONDS = 0.1
+_SWEEP_SECONDS = 15.0
+_CAPS = Caps()
+
+
+class History:
+    def __init__(
+        self,
+        shelf: Shelf,
+        text_policy: TextPolicy,
+        metrics: Metrics,
+        caps: Caps,
+        clock: Callable[[], float],
+    ) -> None:
+        self.text_policy, self.window = text_policy, metrics.window
+        self.caps, self.clock = caps, clock
+        self._shelf, self._metrics = shelf, metrics
+        self._keeps_text = text_policy != TextPolicy.PHRASES
+        self._arrived: list[Entry] = []  # their text is still raw
+        self._ready: list[Entry] = []
+        self._waiting = 0
+        self._tallies: dict[tuple[str, float], Tally] = {}
+        self._traces: dict[str | None, list[Observation]] = {}
+        self._filled = asyncio.Event()
+        self._writing = asyncio.Lock()
+        self._outage = Outage(logger, "the console's history")
+        self._unreadable = Outage(logger, "reading the console's history")
+
+    def publish(self, observation: Observation) -> None:
+        if self._traces and observation.reference in self._traces:
+            self._traces[observation.reference].append(observation)
+        turn, outcome = observation.turn, observation.outcome
+        if observation.counts and turn.role is Role.USER and not turn.affect.foreign:
+            key = observation.agent, observation.at - observation.at % (self.window / SLICES)
+            tally = self._tallies.get(key) or self._tallies.setdefault(key, Tally(*key))
+            tally.utterances += 1
+            tally.attitude += outcome.attitude
+            tally.emotive += turn.affect.emotive
+        if self._waiting >= (2 * QUEUE if outcome.alarms else QUEUE):
+            self._metrics.dropped("console", "record")
+            return
+        text = clipped(observation.text) if self._keeps_text else None
+        self._arrived.append(Entry.of(observation, text))
+        self._waiting += 1
+        self._filled.set()
+
+    async def run(self) -> None:
+        swept = time.monotonic()
+        while True:
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(_SWEEP_SECONDS):
+                    await self._filled.wait()
+            await asyncio.sleep(_GATHER_SECONDS)
+            if await self._deliver() and time.monotonic() - swept >= _SWEEP_SECONDS:
+                swept = time.monotonic()
+                with self._surviving():
+                    await self.sweep()
+
+    async def flush(self) -> None:
+        while not await self._deliver():  # noqa: ASYNC110 - nothing tells us that the store is back
+            await asyncio.sleep(_GATHER_SECONDS)
+
+    async def sweep(self) -> None:
+        now = self.clock()
+        await self._shelf.expire(now - self.caps.seconds, now - WINDOWS * self.window)
+
+    async def forget(self, key: str) -> None:
+        """Delete every conversation whose id starts with the key, queued turns included."""
+        async with self._writing:
+            for queue in self._arrived, self._ready:
+                queue[:] = [entry for entry in queue if not entry.conversation.startswith(key)]
+            self._waiting = len(self._arrived) + len(self._ready)
+            await self._shelf.forget(key, self.clock())
+
+    async def settle(self, conversation: str) -> None:
+        await self._shelf.settle(conversation)
+
+    async def index(self) -> tuple[list[Head], list[Tally]]:
+        heads, tallies = await self._shelf.index()
+        since = self.clock() - self.caps.seconds
+        return [head for head in heads if head.at >= since], tallies
+
+    async def turns(self, ids: Sequence[str], last: int = 10_000) -> dict[str, list[Entry]]:
+        """The latest turns of each of these conversations that has any we can read."""
+        found = await self._shelf.records(ids, last)
+        read = {name: standing(self._decoded(records)) for name, records in found.items()}
+        return {name: turns for name, turns in read.items() if turns}
+
+    @contextlib.contextmanager
+    def tracing(self, reference: str) -> Iterator[list[Observation]]:
+        """Gather what is observed meanwhile in the conversation that a client gave this name."""
+        try:
+            yield self._traces.setdefault(reference, [])
+        finally:
+            self._traces.pop(reference, None)
+
+    def _decoded(self, records: Sequence[bytes]) -> Iterator[Entry]:
+        for record in records:
+            try:
+                entry = decode(record)
+            except ValueError as error:
+                self._unreadable.failed(str(error))
+                continue
+            if not self._keeps_text:  # written before the setting changed, or by another replica
+                entry.text = None
+            yield entry
+
+    async def _deliver(self) -> bool:
+        """Write what waits. What the store does not take stays queued, with no raw text."""
+        async with self._writing:
+            self._filled.clear()
+            arrived, self._arrived = self._arrived, []
+            for entry in arrived:
+                if entry.text:
+                    await asyncio.sleep(0)  # the chat goes first
+                    entry.text = self._shown(entry.text)
+            self._ready += arrived
+            with self._surviving():
+                while self._ready:
+                    batch = self._ready[:_BATCH]
+                    # A record that is written twice is shown once, but a tally would count twice.
+                    tallies, self._tallies = list(self._tallies.values()), {}
+                    await self._shelf.add(self._additions(batch), tallies)
+                    del self._ready[:_BATCH]
+                    self._waiting -= len(batch)
+                    self._outage.ended()
+                    await asyncio.sleep(0)
+                return True
+            self._filled.set()
+            return False
+
+    def _shown(self, text: str) -> str | None:
+        try:
+            allowed = shown(text, self.text_policy) or ""
+        except Exception as error:
+            self._outage.failed(type(error).__name__)  # its message may quote the user
+            return None
+        return allowed if len(allowed) <= _TEXT_LIMIT else allowed[: _TEXT_LIMIT - 1] + "…"
+
+    def _additions(self, entries: Sequence[Entry]) -> list[Addition]:
+        additions: dict[str, Addition] = {}
+        for entry in entries:
+            try:
+                record = encode(entry)
+            except UnicodeEncodeError:  # half an emoji in a matched phrase
+                self._metrics.dropped("console", "record")
+                continue
+            name, outcome = entry.conversation, entry.outcome
+            if name not in additions:
+                additions[name] = Addition(Head(name, entry.agent, entry.at), entry.at, [])
+            addition = additions[name]
+            addition.records.append(record)
+            head = addition.head
+            head.at, head.risk = entry.at, outcome.risk
+            if entry.counts:
+                for alarm in outcome.alarms:
+                    head.needs |= NEEDS[alarm.kind]
+            if entry.role is Role.USER and outcome.drifting:
+                head.needs |= DRIFT
+            elif entry.role is Role.USER:
+                head.needs &= ~DRIFT
+                addition.calmed = True
+        return list(additions.values())
+
+    @contextlib.contextmanager
+    def _surviving(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self._outage.failed(error.__cause__ or error)
+
+
+class MemoryHistory(History):
+    def __init__(
+        self,
+        text_policy: TextPolicy,
+        metrics: Metrics,
+        *,
+        caps: Caps = _CAPS,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        super().__init__(MemoryShelf(caps), text_policy, metrics, caps, clock)
+
+
+class SharedHistory(History):
+    def __init__(
+        self,
+        client: Client,
+        text_policy: TextPolicy,
+        metrics: Metrics,
+        *,
+        secret: str,
+        caps: Caps = _CAPS,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        shelf = SharedShelf(client, secret, caps, WINDOWS * metrics.window)
+        super().__init__(shelf, text_policy, metrics, caps, clock)
