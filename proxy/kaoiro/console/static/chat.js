@@ -1,0 +1,96 @@
+// The demo's chat with the sample bot. Each message passes through the real proxy.
+
+import { api } from "./api.js";
+import { byId, h, onClick, onSubmit, show } from "./dom.js";
+import { gauge } from "./gauge.js";
+import ja from "./ja.js";
+import { icon } from "./marks.js";
+import { language, say, term } from "./words.js";
+
+function newChat() {
+  const name = crypto.getRandomValues(new BigUint64Array(1))[0].toString(16).padStart(16, "0");
+  return { name, exchanges: [], sending: null, failure: null };
+}
+
+let chat = newChat();
+
+export function startChat({ refresh }) {
+  const input = byId("chat-text");
+  onSubmit(byId("chat-form"), async () => {
+    const text = input.value.trim();
+    if (!text || chat.sending) return;
+    input.value = "";
+    if (!(await send(text))) input.value ||= text;
+    refresh();
+  });
+  onClick(byId("chat-log"), "button", (button) => chat.sending || send(button.value).then(refresh));
+  byId("chat-reset").addEventListener("click", () => {
+    chat = newChat();
+    showChat();
+    input.focus();
+  });
+}
+
+async function send(text) {
+  const mine = Object.assign(chat, { sending: text, failure: null });
+  const messages = mine.exchanges.flatMap(({ said, reply }) => [
+    { role: "user", content: said },
+    { role: "assistant", content: reply },
+  ]);
+  messages.push({ role: "user", content: text });
+  showNewest();
+  try {
+    const answer = await api("console/chat", { body: { name: mine.name, messages } });
+    mine.exchanges.push({ said: text, ...answer });
+  } catch (error) {
+    mine.failure = error.message;
+  }
+  mine.sending = null;
+  showNewest();
+  return !mine.failure;
+}
+
+function showNewest() {
+  showChat();
+  byId("chat-log").scrollTop = byId("chat-log").scrollHeight;
+}
+
+const bubble = (role, text) => h(`p.bubble.by-${role}`, { lang: "ja" }, text);
+
+function exchange({ said, reply, turn }) {
+  const alarms = turn?.outcome.alarms ?? [];
+  const taken = turn?.decisions.filter(({ status }) => status === "taken") ?? [];
+  const events = [
+    ...alarms.map(({ kind }) => h("span.flag-alarm", icon("alarm"), term("needs", kind))),
+    ...taken.map((d) => h("span.flag-action", icon("action"), term("actions", d.counteraction.action))),
+  ];
+  return [bubble("user", said), events.length > 0 && h("p.happened", events), bubble("agent", reply)];
+}
+
+/** The sample line that comes next in the story. A reader of English is told what it means. */
+function suggestion() {
+  const last = ja.chatLines.indexOf(chat.exchanges.at(-1)?.said);
+  const next = chat.exchanges.length ? (last < 0 ? -1 : last + 1) : 0;
+  const value = ja.chatLines[next];
+  const meaning = language !== "ja" && h("small", say.chatLines[next]);
+  return value && h("button.suggestion", { type: "button", value }, h("span", { lang: "ja" }, value), meaning);
+}
+
+export function showChat() {
+  const { exchanges, sending, failure } = chat;
+  const latest = exchanges.findLast(({ turn }) => turn && !turn.affect.foreign)?.turn;
+  show(
+    byId("chat-log"),
+    !exchanges.length && !sending && h("p.muted", say.chatHelp),
+    exchanges.map(exchange),
+    sending && bubble("user", sending),
+    failure && h("p.error", say.failed(failure)),
+    suggestion(),
+  );
+  show(
+    byId("chat-gauge"),
+    h("p.muted", say.yourAttitude),
+    gauge(latest?.outcome.attitude),
+    latest && h("a", { href: `#${latest.conversation}` }, say.details),
+  );
+}

@@ -1,0 +1,80 @@
+// Recent utterances on Russell's circle: valence across, arousal up.
+
+import { byId, h, show, svg } from "./dom.js";
+import { emotionNames, quoted } from "./marks.js";
+import { clock, say } from "./words.js";
+
+const RADIUS = 88;
+const GRAIN = 8; // utterances this close share one mark
+const LISTED = 5;
+const LOOKS = { positive: "good", negative: "bad", neutral: "even" };
+
+/** Squeeze the square of valence and arousal into the disc. */
+function place({ valence, arousal }) {
+  const squeezed = (a, b) => a * Math.sqrt(1 - (b * b) / 2) * (RADIUS - 10);
+  return [squeezed(valence, arousal), -squeezed(arousal, valence)];
+}
+
+function shape(polarity, size) {
+  const look = `mark-shape.${LOOKS[polarity]}`;
+  if (polarity !== "negative") return svg(`circle.${look}`, { r: size });
+  return svg(`path.${look}`, { d: `M${-1.2 * size} ${-0.8 * size}h${2.4 * size}L0 ${1.3 * size}z` });
+}
+
+function circle(affects, label) {
+  const groups = Map.groupBy(affects, (affect) =>
+    [affect.polarity, ...place(affect).map((at) => Math.round(at / GRAIN))].join(),
+  );
+  const marks = [...groups].map(([key, group]) => {
+    const title = [emotionNames(group[0].emotions), `× ${group.length}`].join(" ");
+    return svg(
+      "g",
+      { "data-key": key, transform: `translate(${place(group[0])})` },
+      svg("title", title),
+      shape(group[0].polarity, Math.min(11, 2.5 + 1.8 * Math.sqrt(group.length))),
+    );
+  });
+  const edge = RADIUS + 6;
+  return svg(
+    "svg.circle",
+    { viewBox: "-108 -108 216 216", role: "img", "aria-label": label },
+    svg(`circle.${affects.length ? "disc" : "empty"}`, { r: RADIUS }),
+    svg("path.grid", { d: `M${-RADIUS} 0H${RADIUS}M0 ${-RADIUS}V${RADIUS}` }),
+    svg("text", { y: -edge }, say.axes.top),
+    svg("text", { y: edge + 9 }, say.axes.bottom),
+    svg("text.upright", { x: -edge - 4 }, say.axes.left),
+    svg("text.upright", { x: edge + 4 }, say.axes.right),
+    marks.reverse(),
+  );
+}
+
+function line({ conversation, index, at, text, affect }) {
+  const phrases = affect.phrases.filter((found) => found.text && (found.weight || found.emotions.length));
+  const said = text ? h("bdi", { lang: "ja" }, text) : phrases.map((found) => quoted(found.text));
+  const feeling = emotionNames(affect.emotions) || say.polarities[affect.polarity];
+  return h(
+    "li",
+    { "data-key": `${conversation} ${index}` },
+    h(
+      "a",
+      { href: `#${conversation}` },
+      svg("svg.icon", { viewBox: "-8 -8 16 16", "aria-hidden": true }, shape(affect.polarity, 4.5)),
+      h("span.said", said),
+      h("span.about", `${feeling} · ${clock(at)}`),
+    ),
+  );
+}
+
+export function showUtterances({ overview: { utterances } }) {
+  const affects = utterances.map(({ affect }) => affect);
+  const total = (polarity) => affects.filter((affect) => affect.polarity === polarity).length;
+  const summary = affects.length
+    ? say.circleSummary(affects.length, total("positive"), total("negative"))
+    : say.noUtterances;
+  const felt = utterances.filter(({ affect }) => affect.polarity !== "neutral" || affect.emotions.length);
+  show(
+    byId("utterances"),
+    circle(affects, summary),
+    h("div", h("p.muted", summary), h("ol", felt.slice(0, LISTED).map(line))),
+  );
+}
