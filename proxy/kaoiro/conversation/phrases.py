@@ -18,9 +18,16 @@ from mlask.tables import SHIPPED, read_table
 MARKERS = {
     "user_amends",  # corrects themselves
     "user_moves_on",  # to another item
+    "user_revises",  # wants the last answer edited
     "user_asks_again",  # wants the agent to repeat itself
     "user_addresses",  # speaks of the agent or its answer
-    "user_tells_of_others",
+    "user_tells_of_others",  # so that strong words are likely to be about them
+    "user_confides",  # a taste, a worry or a pain, which is no complaint
+    "user_exclaims",  # 最悪, at something unnamed
+    "user_pushes",  # 〜んですけど, 〜でしょ: an objection only if something has gone wrong
+    "agent_answers",  # with a yes, a figure or a thing done, which needs none of the question's words
+    "agent_admits",  # a mistake of its own
+    "agent_confirms",  # asks for the same thing twice on purpose
 }
 _SENTENCE_END = re.compile(r"[\n?]")
 
@@ -63,7 +70,7 @@ class Phrases:
             return
         if name not in SIGNALS and name not in MARKERS:
             raise ValueError(f"{name!r} is not a signal")
-        role = SIGNALS[name].role if name in SIGNALS else Role.USER
+        role = Role(name.partition("_")[0])
         if not 0 < float(strength) <= 1:
             raise ValueError("a strength lies above 0, up to 1")
         parsed = parse(self._written_out(pattern))

@@ -2,9 +2,11 @@
 
 from itertools import accumulate
 
+from kaoiro.conversation.feeling import with_feeling
+from kaoiro.conversation.objection import features, objection, shipped_weights
 from kaoiro.conversation.phrases import shipped_phrases
-from kaoiro.conversation.turn import Affect, Phrase, Role, Turn
-from kaoiro.conversation.wording import plain, wording_of
+from kaoiro.conversation.turn import Affect, Phrase, Role, Signal, Turn
+from kaoiro.conversation.wording import plain, unquoted, wording_of
 from mlask import Analysis, Analyzer
 from mlask.normalization import normalize
 
@@ -18,6 +20,7 @@ class Reader:
     def __init__(self, analyzer: Analyzer) -> None:
         self._analyzer = analyzer
         self._phrases = shipped_phrases()
+        self._weights = shipped_weights()
 
     def read(
         self, role: Role, text: str, *, latency: float | None = None, failed: bool = False
@@ -36,16 +39,28 @@ class Reader:
         analysis = self._analyzer.analyze(text)
         if analysis.foreign:
             return Turn(Role.USER, len(text), Affect(foreign=True))
-        words = [token.surface for token in analysis.tokens]
-        lines = plain("".join(words))
-        cues = self._phrases.find(Role.USER, lines, set(accumulate(map(len, words), initial=1)))
-        return Turn(Role.USER, len(text), _affect(analysis), cues=cues, wording=wording_of(lines))
+        lines, listed = listed_cues(analysis)
+        wording = wording_of(lines)
+        cues = with_feeling(listed, analysis)
+        if wording.whole:
+            score = objection(features(analysis, listed), self._weights)
+            cues = (*cues, Signal("user_objects", score))
+        return Turn(Role.USER, len(text), _affect(analysis), cues=cues, wording=wording)
+
+
+def listed_cues(analysis: Analysis) -> tuple[str, tuple[Signal, ...]]:
+    """A user turn's plain text, and the lexicon's phrases in it."""
+    words = [token.surface for token in analysis.tokens]
+    lines = plain("".join(words))
+    edges = set(accumulate(map(len, words), initial=1))
+    return lines, shipped_phrases().find(Role.USER, unquoted(lines), edges)
 
 
 def _affect(analysis: Analysis) -> Affect:
     phrases = [
         Phrase(found.text, found.kind.value, found.emotions, found.weight)
         for found in analysis.evidence[:_MOST_PHRASES]
+        if found.text
     ]
     return Affect(
         emotive=analysis.emotive,

@@ -8,13 +8,15 @@ from hashlib import blake2b
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kaoiro.conversation.context import Memory, detect
+from kaoiro.conversation.agent_signs import agent_signs
 from kaoiro.conversation.drift import Drift, advance
 from kaoiro.conversation.estimates import REMEMBERED, attitude_of, impression_of, trouble_of
+from kaoiro.conversation.memory import Memory
 from kaoiro.conversation.outcome import Alarm, AlarmKind, Arm, Outcome, Tendency
 from kaoiro.conversation.profile import Profile, load_profile
 from kaoiro.conversation.rules import DEFAULT_RULES, Fired, Occasion, Rule, Trigger, apply
 from kaoiro.conversation.turn import Role, Signal, Turn
+from kaoiro.conversation.user_signs import user_signs
 from kaoiro.errors import UsageError
 from mlask import Polarity
 
@@ -75,9 +77,12 @@ def start(conversation_id: str, policy: Policy) -> State:
 def step(state: State, turn: Turn, policy: Policy) -> tuple[State, Outcome]:
     signals = turn.signals
     if signals is None:
-        memory, signals = detect(state.memory, turn, policy.profile.slow_seconds)
+        if turn.role == Role.AGENT:
+            memory, signals = agent_signs(state.memory, turn, policy.profile.slow_seconds)
+        else:
+            memory, signals = user_signs(state.memory, turn)
         state = replace(state, memory=memory)
-    if turn.role is Role.AGENT:
+    if turn.role == Role.AGENT:
         return _agent_step(state, signals, policy)
     return _user_step(state, turn, signals, policy)
 

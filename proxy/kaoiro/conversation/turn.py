@@ -42,14 +42,13 @@ class Signal(Struct, frozen=True):
     """The lexicon phrase that showed it, if one did."""
 
 
-class Wording(Struct, frozen=True):
+class Wording(Struct, frozen=True, array_like=True):
     """What comparing two turns needs of their text, as hashes that every process agrees on."""
 
     terms: tuple[int, ...] = ()
     """Each kanji, katakana word, Latin word and number, once."""
-    sentences: tuple[int, ...] = ()
-    """Each sentence that is more than a courtesy."""
     whole: int = 0
+    """All of it, without punctuation. 0 if nothing is left."""
     asks: bool = False
     """It holds a question or a request."""
 

@@ -1,4 +1,4 @@
-"""Text to sentences, and to the hashes by which turns are compared."""
+"""Text to clauses, and to the hashes by which turns are compared."""
 
 import re
 from zlib import crc32
@@ -6,12 +6,19 @@ from zlib import crc32
 from kaoiro.conversation.turn import Wording
 from mlask.normalization import LINE_END, SPACE
 
-_MOST_TERMS = 40
-_MOST_SENTENCES = 6
-_SHORTEST_SENTENCE = 8
+_MOST_TERMS = 48
 _MARKS = (("。", "\n"), ("！", "\n"), (LINE_END, "\n"), ("？", "?"), (SPACE, "、"), ("…", "、"))
-_TERM = re.compile(r"[一-鿿]|[ァ-ヺ][ァ-ヺー]+|[a-z]+|[0-9]+")
-_ASKS = re.compile(r"\?|(?:すか|たい|たいです|ください|教えて|ほしい)[!ー]*\n")
+# Single kanji, not words: 変更 and 変える then share a term, and no tokenizer is needed.
+# The first branch passes over the kanji of courtesy and of asking, which any two turns share.
+_TERM = re.compile(
+    r"[教願知何私僕俺下頂致御様方思言事申訳]|恐れ入|失礼|迷惑|質問|問い?合|不明|気軽|具体的|大変|本当|出来"
+    r"|([一-鿿]|[ァ-ヺ][ァ-ヺー]+|[a-z]+|[0-9]+|(?<=\n)(?![こそあど][れこのち])[ぁ-ん]{3,4}(?=を))"
+)
+_QUOTATION = re.compile(r"(?<=[「『“])[^「」『』”]{1,80}(?=[」』”])")
+_NOT_LETTERS = re.compile(r"[\n?、ー〜]")
+_ASKS = re.compile(
+    r"\?|(?:[すうたんのる]か|たい|たいです|ください|教えて|しい|のですが|んですが|けど|は|どうぞ|願いします)[\n、]*\n"
+)
 
 
 def plain(normalized: str) -> str:
@@ -21,17 +28,16 @@ def plain(normalized: str) -> str:
     return f"\n{normalized}\n"
 
 
-def _hash(text: str) -> int:
-    return crc32(text.encode("utf-8", "replace"))
+def unquoted(lines: str) -> str:
+    """With quotations blanked, which are not the user's own words. Offsets stay."""
+    return _QUOTATION.sub(lambda found: "〓" * len(found[0]), lines)
 
 
 def wording_of(lines: str) -> Wording:
-    terms = list(dict.fromkeys(_TERM.findall(lines)))[:_MOST_TERMS]
-    sentences = lines.replace("、", "").replace("?", "\n").split()
-    long = [sentence for sentence in sentences if len(sentence) >= _SHORTEST_SENTENCE]
+    terms = list(filter(None, dict.fromkeys(_TERM.findall(lines))))[:_MOST_TERMS]
+    letters = _NOT_LETTERS.sub("", lines)
     return Wording(
         terms=tuple([crc32(term.encode()) & 0xFFFF for term in terms]),
-        sentences=tuple(map(_hash, long[:_MOST_SENTENCES])),
-        whole=_hash("".join(sentences)),
+        whole=crc32(letters.encode("utf-8", "replace")),
         asks=_ASKS.search(lines) is not None,
     )

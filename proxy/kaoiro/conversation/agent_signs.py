@@ -1,0 +1,102 @@
+"""From the cues of an agent's turn to its signals, by setting it beside the earlier turns."""
+
+from kaoiro.conversation.memory import RECENT_TURNS, AgentMemory, Cues, Memory, Reply
+from kaoiro.conversation.turn import Signal, Turn, Wording
+
+_MOST_WHOLES = 16
+_PLAIN = {"agent_misunderstands": 0.6, "agent_repeats": 0.7, "agent_fails": 0.1}
+_DOUBTFUL = {"agent_repeats": 0.3, "agent_apologises": 0.6, "agent_ignores": 1.0}
+
+
+def agent_signs(
+    memory: Memory, turn: Turn, slow_seconds: float
+) -> tuple[Memory, tuple[Signal, ...]]:
+    cues = Cues({} if turn.failed else {cue.name: cue for cue in turn.cues})
+    if turn.latency is not None and turn.latency > slow_seconds:
+        cues.put("agent_slow", turn.latency / slow_seconds / 2)
+    if turn.failed:
+        cues.put("agent_fails", 1.0)
+        return Memory(memory.user, memory.agent, Reply(missed=True, doubtful=True)), cues.signals()
+
+    now, user, agent = turn.wording, memory.user, memory.agent
+    # A greeting may explain what to do if the agent fails.
+    if not user.recent or "agent_confirms" in cues:
+        cues.drop("agent_misunderstands")
+    apologies = _weigh_apology(memory, cues)
+    if not user.wants_same:
+        cues.put("agent_repeats", _repetition(memory, now, cues))
+        if memory.reply is None and user.recent and "agent_misunderstands" not in cues:
+            cues.put("agent_ignores", _straying(memory, now, cues))
+
+    earlier = memory.reply or Reply()
+    missed = earlier.missed or _reaches(cues, _PLAIN)
+    doubtful = missed or earlier.doubtful or _reaches(cues, _DOUBTFUL)
+    agent = AgentMemory(
+        (*agent.recent[1 - RECENT_TURNS :], now),
+        (*agent.wholes[1 - _MOST_WHOLES :], now.whole),
+        apologies,
+    )
+    reply = Reply(now.asks, missed, doubtful, "agent_confirms" in cues)
+    return Memory(user, agent, reply), cues.signals()
+
+
+def _reaches(cues: Cues, least: dict[str, float]) -> bool:
+    return any(cue.strength >= least.get(name, 2) for name, cue in cues.items())
+
+
+def _weigh_apology(memory: Memory, cues: Cues) -> int:
+    """One apology for a broken plate is good service. Two in a row, or one for itself, is not."""
+    admission = cues.get("agent_admits")
+    apology = cues.pop("agent_apologises", admission)
+    apologies = memory.agent.apologies
+    if memory.reply is None:
+        apologies = min(apologies + 1, 3) if apology else 0
+    count = apologies + bool(admission or memory.user.objected)
+    if apology and count > 1 and memory.user.recent and not memory.user.wants_similar:
+        cues.put("agent_apologises", count / 3, apology.phrase)
+    return apologies
+
+
+def _repetition(memory: Memory, now: Wording, cues: Cues) -> float:
+    user, agent = memory.user, memory.agent
+    terms = set(now.terms)
+    if now.whole and now.whole in agent.wholes:
+        if user.objected:
+            return 1.0
+        # かしこまりました, 1,200円です, a menu and a form's prompt all recur in a good chat.
+        if "agent_answers" in cues and len(terms) >= 2:
+            return 0.1
+        if len(terms) < 2 or now.whole != agent.wholes[-1]:
+            return 0.3
+        return 0.4 if user.wants_similar and not now.asks else 1.0
+
+    asked = terms.intersection(user.recent[-1].terms) if user.recent else set()
+    strength = 0.0
+    for old in agent.recent:
+        shared = len(terms.intersection(old.terms))
+        if shared < 3:
+            continue
+        likeness = shared / (len(terms) + len(old.terms) - shared)
+        # An answer has moved on, however alike it is, if it takes up something new from the user,
+        # or asks for a form's next field.
+        next_field = now.asks and old.asks and 2 <= len(terms) - shared <= 8
+        if user.objected:
+            factor = 2.0
+        elif next_field or asked.difference(old.terms):
+            factor = 0.35 if user.wants_similar else 0.7
+        else:
+            factor = 0.6 if user.wants_similar else 1.4
+        strength = max(strength, (likeness - 0.15) * factor)
+    return strength
+
+
+def _straying(memory: Memory, now: Wording, cues: Cues) -> float:
+    """How far an answer is from what the user said. Right answers can be far too: a weak sign."""
+    said, terms = memory.user.recent[-1], set(now.terms)
+    shared = len(terms.intersection(said.terms))
+    if "agent_answers" in cues or (said.terms and shared / len(said.terms) >= 0.5):
+        return 0.0
+    if said.asks and len(said.terms) >= 2 and len(terms) >= 2 and not shared:
+        return 1.0
+    before = memory.agent.recent[-1].terms if memory.agent.recent else ()
+    return 0.5 * min(len(terms.difference(said.terms, before)) / 12, 1.0)

@@ -1,0 +1,127 @@
+"""From the cues of a user's turn to its signals, by setting it beside the earlier turns."""
+
+from math import log
+
+from kaoiro.conversation.memory import RECENT_TURNS, Cues, Memory, Reply, UserMemory
+from kaoiro.conversation.turn import Signal, Turn, Wording
+
+_MOST_TERMS = 20
+_VENTING_TURNS = 3
+_CURT_LENGTH = 10
+_PROTESTS = ("user_complains", "user_remarks", "user_cold", "user_gives_up", "user_objects")
+# These answer something. In an opening turn the same words report a problem.
+_REACTIONS = ("user_corrects", "user_puzzled", "user_repeats")
+_OBJECTIONS = (*_PROTESTS, *_REACTIONS, "user_abusive")
+_PRAISE = ("user_thanks", "user_approves")
+_NO_REPLY = Reply()
+
+
+def user_signs(memory: Memory, turn: Turn) -> tuple[Memory, tuple[Signal, ...]]:
+    user, reply = memory.user, memory.reply or _NO_REPLY
+    if turn.affect.foreign:
+        return Memory(user, memory.agent), ()
+    cues = Cues({cue.name: cue for cue in turn.cues})
+    now = Wording(turn.wording.terms[:_MOST_TERMS], turn.wording.whole, turn.wording.asks)
+    prompted = reply.asks and not reply.missed
+    score = cues.strength("user_objects")
+    cues.drop("user_objects")
+
+    another_item = score < 0.4 and not reply.missed and _another_item(user, now, cues)
+    if not another_item and not reply.confirms:
+        cues.put("user_repeats", _repetition(user, reply, now, prompted))
+    if not user.recent and not memory.agent.recent:
+        cues.drop(*_REACTIONS)
+    _weigh_objection(cues, score, reply.doubtful + user.objected)
+    if "user_amends" in cues and not reply.missed:
+        cues.drop("user_corrects", "user_repeats")
+        cues.scale(["user_objects"], 0.5)
+    _aim(cues, venting=user.venting > 0 and not reply.missed)
+    _settle_mixed(cues, going_badly=reply.doubtful or user.objected)
+
+    size = log(turn.length + 1)
+    pleased = "user_thanks" in cues or "user_approves" in cues
+    if user.recent and turn.length <= _CURT_LENGTH and not (prompted or pleased or now.asks):
+        cues.put("user_curt", user.usual_length - size - 0.2)
+    objected = sum([cues[name].strength for name in _OBJECTIONS if name in cues]) >= 0.4
+    if objected:
+        cues.drop("user_engaged")
+    closes = "user_thanks" in cues or "user_asks_again" in cues
+    user = UserMemory(
+        recent=(*user.recent[1 - RECENT_TURNS :], now),
+        usual_length=round(0.7 * user.usual_length + 0.3 * size if user.recent else size, 3),
+        venting=_VENTING_TURNS if "user_tells_of_others" in cues else max(user.venting - 1, 0),
+        objected=objected,
+        wants_same=closes and not objected,
+        wants_similar=not objected
+        and (another_item or "user_revises" in cues or "user_amends" in cues),
+    )
+    return Memory(user, memory.agent), cues.signals()
+
+
+def _another_item(user: UserMemory, now: Wording, cues: Cues) -> bool:
+    """The last question with one thing swapped: Sサイズの在庫は, then Mサイズの在庫は, or Lは？"""
+    if not user.recent:
+        return False
+    if "user_moves_on" in cues:
+        return True
+    terms, before = set(now.terms), set(user.recent[-1].terms)
+    added, dropped, shared = len(terms - before), len(before - terms), len(terms & before)
+    if not (added and dropped):
+        return False
+    return shared >= max(added, dropped) or (now.asks and added <= 3 and not shared)
+
+
+def _repetition(user: UserMemory, reply: Reply, now: Wording, prompted: bool) -> float:
+    """How surely the user is saying again what they have said."""
+    terms = set(now.terms)
+    # Whatever follows "I did not understand" is likely to be another try, in other words.
+    strength = 0.5 if reply.missed and user.recent else 0.0
+    for old in user.recent:
+        shared = len(terms.intersection(old.terms))
+        if now.whole and now.whole == old.whole:
+            # はい and 1 are answers; so is an address, given for billing and for delivery.
+            if reply.missed or (len(terms) >= 2 and (now.asks or not prompted)):
+                return 1.0
+        elif reply.missed:
+            if shared >= min(2, len(terms), len(old.terms)) > 0:
+                strength = max(strength, 0.4 + shared / min(len(terms), len(old.terms)))
+        elif shared >= 2 and (now.asks or not prompted):
+            # A follow-up keeps the subject too, but adds as much as it keeps.
+            kept, said_before = shared / len(old.terms), shared / len(terms)
+            if said_before > (0.45 if reply.doubtful else 0.6) and kept >= 0.4:
+                strength = max(strength, said_before * (0.5 + kept / 2))
+    return strength
+
+
+def _weigh_objection(cues: Cues, score: float, doubts: int) -> None:
+    """Take the model's score as evidence: the worse things already look, the less it needs."""
+    floor = (0.25, 0.12, 0.05)[doubts]
+    strength = (score - floor) / (0.85 - floor - 0.15 * doubts)
+    if doubts and "user_pushes" in cues:
+        strength = max(strength, 0.2 * doubts)
+    # A correction that the lexicon has named is not counted twice.
+    named = max(cues.strength("user_corrects"), cues.strength("user_puzzled"))
+    cues.put("user_objects", min(strength, 1.0) - 0.5 * named)
+
+
+def _aim(cues: Cues, *, venting: bool) -> None:
+    """Strong words that name no target are for the agent, unless they go on with a story."""
+    if (venting or "user_tells_of_others" in cues) and "user_addresses" not in cues:
+        cues.drop("user_negative")
+        cues.scale(_PROTESTS, 0.4)
+    elif exclaims := cues.get("user_exclaims"):
+        cues.put("user_complains", exclaims.strength, exclaims.phrase)
+    if "user_complains" in cues:
+        cues.drop("user_negative")
+
+
+def _settle_mixed(cues: Cues, *, going_badly: bool) -> None:
+    """もう結構です、ありがとう closes a good chat, and is sarcasm in a bad one."""
+    if "user_thanks" not in cues and "user_approves" not in cues:
+        return
+    names = _PROTESTS if going_badly else ("user_complains", "user_remarks", "user_cold")
+    if any(cues.strength(name) > 0.5 for name in (*names, "user_abusive")):
+        cues.drop(*_PRAISE)
+    else:
+        cues.scale(["user_gives_up", "user_objects"], 0.5)
+        cues.drop("user_repeats", "user_negative")
