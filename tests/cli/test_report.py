@@ -67,6 +67,14 @@ def test_json_has_the_promised_shape(chats):
     assert all(m["value"] is not None or m["lacks"] for m in support["measures"])
 
 
+def test_the_papers_measures_come_from_a_tables_columns():
+    table = "session,question,reply,user_code,agent_code\n1,何時,八時,Q,3\n1,どこ,八時,Q,1 REP\n"
+    [agent] = json.loads(report("-", "--json", stdin=table).stdout)["agents"]
+    measures = {each["name"]: each for each in agent["measures"]}
+    assert (measures["repetition"]["value"], measures["repetition"]["estimate"]) == (0.5, False)
+    assert "--keywords" in measures["satisfaction"]["lacks"]
+
+
 def test_table_json_and_csv_need_no_extra(chats, tmp_path):
     table = report(chats, "--csv", tmp_path / "out.csv", without=EXTRA)
     assert table.stdout.startswith("3 conversations, 7 user turns, default mode")

@@ -78,6 +78,7 @@ def test_half_an_emoji_and_missing_ratings_are_tolerated(read, notes):
     [
         ('{"turns": [', "invalid JSON"),
         ("[" * 100_000, "invalid JSON"),
+        ('{"id": ' + "9" * 5000 + "}", "invalid JSON"),
         ('{"id": "c2"}', 'expected an object with "turns"'),
         ('{"turns": "やあ"}', ".* must be a list"),
         ('{"turns": [{"text": "やあ"}]}', 'turn 0: it has no "role"'),

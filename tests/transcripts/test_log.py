@@ -42,12 +42,11 @@ def test_a_record_keeps_the_reading_and_the_outcome(tmp_path):
         assert line.recorded.outcome == replace(live.outcome, counteractions=())
 
 
-def test_a_record_holds_only_the_text_and_reference_it_is_given():
+def test_a_record_holds_only_the_text_it_is_given_and_never_the_bots_own_id():
     seen = replace(observations(["山田です"])[0], reference="ticket-7")
     assert b"ticket-7" not in record(seen, None, "default")
     assert "山田" not in record(seen, None, "default").decode()
-    stored = json.loads(record(seen, "やあ\n\ud83d", "default", reference=True))
-    assert (stored["text"], stored["reference"]) == ("やあ\n\ufffd", "ticket-7")
+    assert json.loads(record(seen, "やあ\n\ud83d", "default"))["text"] == "やあ\n\ufffd"
 
 
 def test_replicas_are_merged_even_when_their_clocks_differ(tmp_path):

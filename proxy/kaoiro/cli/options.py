@@ -11,6 +11,7 @@ import functools
 import inspect
 import os
 import re
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -41,13 +42,14 @@ Logs = Annotated[
 ]
 
 
+_MOST_JOBS = 8  # each holds its own lexicons and weights, and all must fit in 1 GB
 _SETTINGS = ("CONFIG", "PAPER", "PROFILE", "OVERLAYS", "TONE")
 
 
 def warn(message: str) -> None:
     from kaoiro.evaluation.plain import printable
 
-    typer.echo(f"kaoiro: note: {printable(message)}", err=True)
+    print(f"kaoiro: note: {printable(message)}", file=sys.stderr)
 
 
 @dataclass(frozen=True)
@@ -128,7 +130,9 @@ def _source(
     rescore: Annotated[
         bool, _scoring("Read a log's text again, in place of its recorded readings.", "--rescore")
     ] = False,
-    jobs: Annotated[int | None, _scoring("Processes. One a core by default.", min=1)] = None,
+    jobs: Annotated[
+        int | None, _scoring(f"Processes. By default one a core, up to {_MOST_JOBS}.", min=1)
+    ] = None,
     conversation_column: Annotated[
         str | None, _reading("What rows of one conversation share; `none` if there is just one.")
     ] = None,
@@ -185,8 +189,9 @@ def _source(
         timezone=_zone(timezone) if timezone else Columns.timezone,
         date_order=date_order,
     )
+    jobs = jobs or min(_cores(), _MOST_JOBS)
     weights = load_profile(profile) if profile else None
-    return Source(columns, paper, weights, overlays, tone, rescore, jobs or _cores())
+    return Source(columns, paper, weights, overlays, tone, rescore, jobs)
 
 
 def _cores() -> int:

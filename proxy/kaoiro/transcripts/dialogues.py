@@ -49,8 +49,9 @@ def _documents(text: str, name: str, first: int) -> Iterator[tuple[str, Any]]:
                 value = fields.decode(text[position:end])
             except json.JSONDecodeError as error:
                 raise _invalid(name, first + error.lineno - 1, error) from None
-            except RecursionError:
-                raise UsageError(f"{name}, line {number}: the JSON is nested too deeply") from None
+            except (RecursionError, ValueError):
+                problem = "it is nested too deeply, or a number is too long"
+                raise UsageError(f"{name}, line {number}: invalid JSON ({problem})") from None
             yield from _items(value, f"{name}, line {number}")
         number += text.count("\n", position, end)
         position = end

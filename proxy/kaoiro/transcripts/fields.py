@@ -32,6 +32,10 @@ def decode(text: str) -> Any:
             return json.loads(whole(json.dumps(value, ensure_ascii=False)))
     except RecursionError:
         raise json.JSONDecodeError("Nested too deeply", text, 0) from None
+    except json.JSONDecodeError:
+        raise
+    except ValueError:
+        raise json.JSONDecodeError("A number is too long", text, 0) from None
 
 
 def label(value: object) -> str | None:

@@ -88,19 +88,15 @@ class Record(_Stored):
     failed: bool = False
     counts: bool = True
     user: str | None = None
-    reference: str | None = None
     affect: StoredAffect = StoredAffect()
     outcome: StoredOutcome
     decisions: tuple[StoredDecision, ...] = ()
 
 
-def record(
-    observation: Observation, text: str | None, mode: str, *, reference: bool = False
-) -> bytes:
+def record(observation: Observation, text: str | None, mode: str) -> bytes:
     """One line of the log, with its line break.
 
     `text` is what the privacy setting lets the log keep, and `mode` is "default" or "paper".
-    The bot's own conversation id is kept only with `reference`.
     """
     turn = observation.turn
     stored = Record.model_validate(
@@ -118,7 +114,6 @@ def record(
             "failed": turn.failed,
             "counts": observation.counts,
             "user": observation.user,
-            "reference": whole(observation.reference or "") or None if reference else None,
             "affect": turn.affect,
             "outcome": observation.outcome,
             "decisions": [
@@ -137,7 +132,6 @@ class Entry(msgspec.Struct, array_like=True):
     conversation: str
     index: int
     user: str | None
-    reference: str | None
     line: Line
 
 
@@ -202,9 +196,7 @@ def _entry(stored: Record) -> Entry:
         counts=stored.counts,
         extra={"decisions": decisions} if decisions else {},
     )
-    return Entry(
-        stored.agent, stored.conversation, stored.index, stored.user, stored.reference, line
-    )
+    return Entry(stored.agent, stored.conversation, stored.index, stored.user, line)
 
 
 def assemble(entries: list[Entry]) -> tuple[Conversation, bool]:
@@ -222,13 +214,11 @@ def assemble(entries: list[Entry]) -> tuple[Conversation, bool]:
         lines[entry.index] = line
     ordered = tuple(lines[index] for index in sorted(lines))
     last = ordered[-1].recorded
-    reference = next((entry.reference for entry in entries if entry.reference), None)
     conversation = Conversation(
         entries[0].conversation,
         entries[0].agent,
         ordered,
         user=next((entry.user for entry in entries if entry.user), None),
         arm=last.outcome.arm if last else None,
-        extra={"reference": reference} if reference else {},
     )
     return conversation, max(lines) == len(lines) - 1

@@ -72,7 +72,15 @@ class Transcripts:
             before, self._blank = self.turns, 0
             left_out: Counter[str] = Counter()
             with files.opened(path) as file:
-                self._read_file(file, name, stem, left_out)
+                try:
+                    self._read_file(file, name, stem, left_out)
+                except RecursionError:
+                    raise UsageError(f"{name}: its JSON is nested too deeply") from None
+                except OSError as error:
+                    raise UsageError(
+                        f"cannot copy {name} to a temporary file: {error.strerror}. "
+                        "TMPDIR names the directory for those"
+                    ) from None
             for what, count in left_out.items():
                 self._notify(f"{name}: left out {what} ({count:,})")
             if self._blank:
