@@ -1,4 +1,7 @@
 import asyncio
+from types import SimpleNamespace
+
+import pytest
 
 from kaoiro.privacy import TEXT_LIMIT
 from kaoiro.sinks.backlog import Backlog, Parcel
@@ -64,3 +67,29 @@ async def test_an_event_that_cannot_be_built_spoils_no_other_and_is_not_quoted(c
 def test_a_huge_text_is_not_kept_waiting():
     backlog_of(1, Scraped()).put(parcel := utterance(0, text="あ" * 1_000_000))
     assert len(parcel.observation.text) == TEXT_LIMIT
+
+
+@pytest.mark.parametrize(("chat_seconds", "spells"), [(0, 33), (0.009, 5)])
+async def test_building_gives_way_to_the_chat_but_keeps_up_with_it(
+    monkeypatch, chat_seconds, spells
+):
+    now, turns = [0.0], []
+    monkeypatch.setattr("kaoiro.sinks.backlog.time", SimpleNamespace(monotonic=lambda: now[0]))
+
+    def build(parcel):
+        now[0] += 0.0004
+        return b""
+
+    async def chat():
+        while True:
+            now[0] += chat_seconds
+            turns.append(now[0])
+            await asyncio.sleep(0)
+
+    backlog = backlog_of(100, Scraped(), build)
+    for index in range(100):
+        backlog.put(utterance(index))
+    task = asyncio.create_task(chat())
+    await backlog.take(100)
+    task.cancel()
+    assert len(turns) == spells

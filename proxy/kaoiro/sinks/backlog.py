@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import random
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from kaoiro.privacy import TEXT_LIMIT, clipped
 from kaoiro.sinks.metrics import Metrics
 
 _logger = logging.getLogger(__name__)
+_SHORTEST_SPELL, _LONGEST_SPELL = 0.001, 0.02
 
 
 @dataclass(slots=True, eq=False)
@@ -38,6 +40,18 @@ def staff_parcels(observation: Observation) -> Iterator[Parcel]:
 def back_off(failures: int, longest: float) -> float:
     """Seconds to wait after so many failures in a row, spread so that replicas differ."""
     return min(longest, 0.5 * 2.0 ** min(failures - 1, 16)) * random.uniform(0.8, 1.0)
+
+
+async def _give_way() -> float:
+    """Let the chat run, and say until when we may then go on.
+
+    We take as long as the chat just did. With a fixed share, a busy loop would add parcels
+    faster than we built them.
+    """
+    before = time.monotonic()
+    await asyncio.sleep(0)
+    now = time.monotonic()
+    return now + min(max(now - before, _SHORTEST_SPELL), _LONGEST_SPELL)
 
 
 class Backlog:
@@ -88,9 +102,11 @@ class Backlog:
         room = min(most - len(urgent), len(self._ordinary))
         # Within the batch a turn still comes before what it set off.
         self._taken = [self._ordinary.popleft() for _ in range(room)] + urgent
+        until = time.monotonic() + _SHORTEST_SPELL
         for parcel in tuple(self._taken):
             if parcel.payload is None:
-                await asyncio.sleep(0)  # the chat goes first
+                if time.monotonic() > until:
+                    until = await _give_way()
                 try:
                     parcel.payload = self._build(parcel)
                 except Exception as error:

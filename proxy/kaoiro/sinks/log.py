@@ -23,7 +23,7 @@ from kaoiro.transcripts.log import record
 
 _logger = logging.getLogger(__name__)
 _T = TypeVar("_T")
-_BATCH = 256
+_BATCH = 1000
 _LONGEST_WAIT = 2.0
 _FROZEN_SECONDS = 5.0
 _TIDY_SECONDS = 600.0

@@ -55,28 +55,20 @@ class LogFile:
 
     def append(self, lines: list[bytes]) -> tuple[int, OSError | None]:
         """Write whole lines. Returns how many were written, and what stopped the rest."""
-        written = 0
+        # In one call, because after each call this thread must win the interpreter back.
+        data, done = b"".join(lines), 0
         try:
             fd = self._ready()
-            for line in lines:
-                self._write(fd, line)
-                written += 1
+            while done < len(data):
+                done += os.write(fd, data[done:])
         except OSError as error:
             if self.is_stream:
                 self.close()
-            return written, error
-        return written, None
-
-    def _write(self, fd: int, line: bytes) -> None:
-        done = 0
-        try:
-            while done < len(line):
-                done += os.write(fd, line[done:])
-        except OSError:
-            if done:
+            elif torn := done - (data.rfind(b"\n", 0, done) + 1):
                 with contextlib.suppress(OSError):
-                    os.ftruncate(fd, os.fstat(fd).st_size - done)
-            raise
+                    os.ftruncate(fd, os.fstat(fd).st_size - torn)
+            return data.count(b"\n", 0, done), error
+        return len(lines), None
 
     def _ready(self) -> int:
         if self.is_stream:

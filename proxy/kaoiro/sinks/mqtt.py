@@ -3,10 +3,11 @@
 import asyncio
 import contextlib
 import logging
+import math
 import os
 import socket
-import sys
 import time
+from collections.abc import Sequence
 from typing import Literal
 from urllib.parse import unquote, urlsplit
 
@@ -22,8 +23,8 @@ from kaoiro.sinks.options import MqttOptions
 from kaoiro.sinks.tls import client_context
 from kaoiro.sinks.trend import Trend
 
-_BATCH = 100  # unacknowledged at once
-_GATHER_SECONDS = 0.01  # a busy proxy sends many events for each wake-up
+_BATCH = 500  # unacknowledged at once
+_FEW, _GATHER_SECONDS = 20, 0.01  # events cost less when they are sent together
 _TREND_SECONDS = 0.2
 _KEEPALIVE_SECONDS = 10
 _LONGEST_WAIT = 5.0
@@ -35,6 +36,19 @@ _UNHEARD = logging.Logger("aiomqtt", logging.CRITICAL)
 
 
 class _Client(aiomqtt.Client):
+    async def send(self, topic: str, payload: str | bytes, *, retain: bool = False) -> None:
+        # aiomqtt's own timeout is `wait_for`, which can swallow a cancellation in Python 3.11.
+        async with asyncio.timeout(self.timeout):
+            await self.publish(topic, payload, qos=1, retain=retain, timeout=math.inf)
+
+    async def send_all(self, messages: Sequence[tuple[str, bytes]]) -> list[bool]:
+        """Whether each was acknowledged. Brokers do so in order, so we wait only for the last."""
+        if not messages:
+            return []
+        sent = [self._client.publish(*message, qos=1) for message in messages[:-1]]
+        await self.send(*messages[-1])
+        return [not info.rc and info.is_published() for info in sent] + [True]
+
     async def lost(self) -> None:
         """Raise as soon as the connection is gone."""
         await asyncio.shield(self._disconnected)
@@ -108,7 +122,7 @@ class MqttSink:
     async def flush(self) -> None:
         await self._backlog.emptied()
         if self._client:
-            with contextlib.suppress(aiomqtt.MqttError):
+            with contextlib.suppress(aiomqtt.MqttError, TimeoutError):
                 await self._send_trends(self._client)
 
     async def _connect_and_deliver(self) -> None:
@@ -123,13 +137,12 @@ class MqttSink:
             tls_context=self._tls,
             timeout=self._timeout,
             keepalive=_KEEPALIVE_SECONDS,
-            max_inflight_messages=_BATCH,
+            max_inflight_messages=0,  # the batch is the limit
             logger=_UNHEARD,
         )
-        client.pending_calls_threshold = sys.maxsize
         try:
             await client.__aenter__()
-            await client.publish(status, self._status("online"), qos=1, retain=True)
+            await client.send(status, self._status("online"), retain=True)
             self._backlog.worked()
             self._client, self._failures = client, 0
             self._retained.clear()  # a restarted broker may have forgotten them
@@ -142,22 +155,17 @@ class MqttSink:
             client.hang_up()
 
     async def _deliver_events(self, client: _Client) -> None:
-        acknowledged: list[Parcel] = []
-
-        async def send(parcel: Parcel, payload: bytes) -> None:
-            topic = self._topic(parcel.observation.agent, parcel.kind)
-            await client.publish(topic, payload, qos=1, timeout=float("inf"))
-            acknowledged.append(parcel)
-
         while True:
+            done: list[Parcel] = []
             try:
                 batch = await self._backlog.take(_BATCH)
-                async with asyncio.timeout(self._timeout):
-                    await asyncio.gather(*(send(*entry) for entry in batch))
+                acknowledged = await client.send_all(
+                    [(self._topic(p.observation.agent, p.kind), payload) for p, payload in batch]
+                )
+                done = [parcel for (parcel, _), ok in zip(batch, acknowledged, strict=True) if ok]
             finally:
-                self._backlog.settle(acknowledged)
-                acknowledged.clear()
-            if len(batch) < _BATCH:
+                self._backlog.settle(done)
+            if len(batch) < _FEW:
                 await asyncio.sleep(_GATHER_SECONDS)
 
     async def _deliver_trends(self, client: _Client) -> None:
@@ -180,7 +188,7 @@ class MqttSink:
                     engagement=trend.engagement,
                 )
                 topic = self._topic(agent, "trend")
-                await client.publish(topic, event.model_dump_json(), qos=1, retain=True)
+                await client.send(topic, event.model_dump_json(), retain=True)
                 self._retained[agent] = trend
 
     def _build(self, parcel: Parcel) -> bytes:
