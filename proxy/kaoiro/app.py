@@ -43,12 +43,13 @@ def run(main: Coroutine[Any, Any, None]) -> None:
     uvloop.run(main)
 
 
-async def serve(service: Service) -> None:
+async def serve(service: Service, *, relaying: bool) -> None:
     stop = on_signals(service)
-    async with listening(service) as addresses:
+    async with listening(service, relaying=relaying) as addresses:
         logger.info(
             "relaying on %s; console and metrics on %s; %s",
-            *addresses,
+            addresses.proxy or "no port",
+            addresses.admin,
             "acting" if service.monitor.acting else "observing only",
             extra={"fields": addresses._asdict()},
         )
@@ -77,7 +78,9 @@ def on_signals(service: Service) -> asyncio.Event:
 
 
 @contextlib.asynccontextmanager
-async def listening(service: Service, *, chat_path: str | None = None) -> AsyncIterator[Addresses]:
+async def listening(
+    service: Service, *, relaying: bool = True, chat_path: str | None = None
+) -> AsyncIterator[Addresses]:
     settings, limits = service.started_with, service.started_with.limits
     if not (is_loopback(settings.admin_host) or settings.admin_token):
         raise UsageError("an admin port beyond loopback needs KAOIRO_ADMIN_TOKEN")
@@ -99,8 +102,10 @@ async def listening(service: Service, *, chat_path: str | None = None) -> AsyncI
         # What was loaded stays for good: spare the collector from walking it during requests.
         gc.collect()
         gc.freeze()
-        runner = web.ServerRunner(server, shutdown_timeout=0.1)
-        site, proxy = await _listen(stack, runner, settings.host, settings.port, "--port")
+        site, proxy = None, ""
+        if relaying:
+            runner = web.ServerRunner(server, shutdown_timeout=0.1)
+            site, proxy = await _listen(stack, runner, settings.host, settings.port, "--port")
         app = admin_app(service, lambda: not relay.draining, chat_path and proxy + chat_path)
         admin_runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
         _, admin = await _listen(
@@ -108,7 +113,8 @@ async def listening(service: Service, *, chat_path: str | None = None) -> AsyncI
         )
         yield Addresses(proxy, admin)
         relay.draining = True
-        await site.stop()
+        if site:
+            await site.stop()
         await relay.drain(limits.drain_seconds)
 
 

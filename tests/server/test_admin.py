@@ -21,6 +21,13 @@ def test_posted_turns_give_the_attitude_and_the_counteraction(relay):
     assert relay.api("/api/conversations/7", method="DELETE") == (200, {"deleted": 1})
 
 
+def test_without_a_proxy_only_the_admin_port_opens():
+    with proxy("--no-proxy") as running:
+        assert running.port is None
+        assert running.api("/api/turns", {"conversation": "c", "text": OUTBURST})[1]["alarms"]
+        assert running.stop() == 0
+
+
 async def test_the_same_monitor_runs_in_process():
     async with kaoiro.Monitor(act=True, agent="shop", limits={"budget_seconds": 20}) as monitor:
         assert (await monitor.observe("c", CALM)).hint is None

@@ -11,6 +11,7 @@ import time
 import urllib.error
 import urllib.request
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
 
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -83,7 +84,7 @@ class Proxy:
 
         line = eventually(started, 90)
         self.url, self.admin = line["proxy"], line["admin"]
-        self.port, self.admin_port = (int(url.rpartition(":")[2]) for url in (self.url, self.admin))
+        self.port, self.admin_port = (urlsplit(url).port for url in (self.url, self.admin))
 
     @property
     def log(self):

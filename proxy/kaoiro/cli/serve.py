@@ -51,20 +51,23 @@ def serve(
     ] = None,
     store: Store = None,
     log: Annotated[Path | None, Option(help="Record masked conversations for `report`.")] = None,
+    no_proxy: Annotated[
+        bool, Option("--no-proxy", help="Open only the admin port, for turns that the bot posts.")
+    ] = False,
 ) -> None:
     """Relay chat to an agent, and publish how its users feel."""
-    flags = dict(locals())
+    flags = {name: value for name, value in locals().items() if name != "no_proxy"}
     from kaoiro import app, logs
     from kaoiro.config import Settings, load_settings
     from kaoiro.service import Service
 
     def load() -> Settings:
         settings = load_settings(**flags)
-        if not (settings.upstream or settings.routes):
+        if not (no_proxy or any(route.upstream for route in settings.all_routes)):
             raise UsageError(
                 "say where the agent listens: --upstream URL, or [[routes]] in --config"
             )
         return settings
 
     logs.configure(load().log_format)
-    app.run(app.serve(Service(load)))
+    app.run(app.serve(Service(load), relaying=not no_proxy))
