@@ -36,7 +36,7 @@ def agent_signs(
         (*agent.wholes[1 - _MOST_WHOLES :], now.whole),
         apologies,
     )
-    reply = Reply(now.asks, missed, doubtful, "agent_confirms" in cues)
+    reply = Reply(now.asks, "agent_questions" in cues, missed, doubtful, "agent_confirms" in cues)
     return Memory(user, agent, reply), cues.signals()
 
 
@@ -97,6 +97,6 @@ def _straying(memory: Memory, now: Wording, cues: Cues) -> float:
     if "agent_answers" in cues or (said.terms and shared / len(said.terms) >= 0.5):
         return 0.0
     if said.asks and len(said.terms) >= 2 and len(terms) >= 2 and not shared:
-        return 1.0
+        return 0.5 if "agent_questions" in cues else 1.0
     before = memory.agent.recent[-1].terms if memory.agent.recent else ()
     return 0.5 * min(len(terms.difference(said.terms, before)) / 12, 1.0)

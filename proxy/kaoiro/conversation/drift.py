@@ -8,16 +8,17 @@ threshold. The episode lasts until the pressure has fallen well below it.
 from msgspec import Struct
 
 from kaoiro.conversation.profile import Profile
-from kaoiro.conversation.turn import Signal
+from kaoiro.conversation.turn import Strengths
 
 KEPT = 0.8
 """The share of pressure that outlasts one exchange."""
 RECOVERED = 0.4
 """An episode ends below this share of the threshold."""
-CEILING = 2.0
+CEILING = 1.6
 """In thresholds. Without it a long bad stretch would hide a recovery for many turns."""
-FRESH = 0.25
-"""In thresholds: how much new pressure in one exchange shows that things are still going badly."""
+FRESH = 0.4
+"""How much new pressure in one exchange shows that things are still going badly."""
+_OUTBURSTS = ("user_abusive", "user_complains")
 _NEGLIGIBLE = 0.02
 
 
@@ -39,21 +40,27 @@ class Drift(Struct, frozen=True, array_like=True):
         return tuple(name for name in ranked if self.causes[name] >= least)
 
 
-def advance(drift: Drift, exchange: tuple[Signal, ...], profile: Profile) -> Drift:
+def advance(drift: Drift, exchange: Strengths, profile: Profile) -> Drift:
     """Take in a user turn's signals, with those of the agent's turns before it."""
     causes = {name: KEPT * value for name, value in drift.causes.items() if value > _NEGLIGIBLE}
     added = relief = 0.0
-    for signal in exchange:
-        if weights := profile.weights.get(signal.name):
-            amount = weights.pressure * signal.strength
+    for name, strength in exchange.items():
+        if weights := profile.weights.get(name):
+            amount = weights.pressure * strength
             if amount > 0:
-                causes[signal.name] = causes.get(signal.name, 0.0) + amount
+                causes[name] = causes.get(name, 0.0) + amount
                 added += amount
             else:
                 relief -= amount
+    threshold = profile.threshold
+    # An outburst alarms by itself, however high an operator has set the threshold.
+    outburst = next((name for name in _OUTBURSTS if exchange.get(name) == 1), None)
+    if outburst:
+        causes[outburst], relief = max(causes.get(outburst, 0.0), threshold), 0.0
     total = sum(causes.values())
-    pressure = min(max(total - relief, 0.0), CEILING * profile.threshold)
+    # A user who is pleased again has let go of more than the last few turns.
+    pressure = min(max(total - relief * (2 if drift.drifting else 1), 0.0), CEILING * threshold)
     if pressure < total:
         causes = {name: value * pressure / total for name, value in causes.items() if pressure}
-    drifting = pressure >= profile.threshold * (RECOVERED if drift.drifting else 1)
-    return Drift(causes, drifting, added - relief >= FRESH * profile.threshold)
+    drifting = pressure >= threshold * (RECOVERED if drift.drifting else 1)
+    return Drift(causes, drifting, bool(outburst) or added - relief >= FRESH)

@@ -1,25 +1,44 @@
 """Attitude and trouble: each a weighted sum of signals, squashed into its range."""
 
-from collections.abc import Iterable
 from math import tanh
 
 from kaoiro.conversation.profile import Profile
-from kaoiro.conversation.turn import Signal
+from kaoiro.conversation.turn import Strengths
 
 REMEMBERED = 0.95
 """The share of the impression that outlasts one exchange: a half-life of 14 exchanges."""
+_FORGIVEN = 0.5
 
 
-def impression_of(signals: Iterable[Signal], profile: Profile) -> float:
-    weights = profile.weights
-    return sum([weights[s.name].attitude * s.strength for s in signals if s.name in weights])
+def impression_of(signals: Strengths, profile: Profile) -> float:
+    weights, total = profile.weights, 0.0
+    for name, strength in signals.items():
+        if name in weights:
+            total += weights[name].attitude * strength
+    return total
+
+
+def remembered(impression: float, was_drifting: bool, drifting: bool) -> float:
+    """What is left of an impression: no goodwill during drift, and half the grudge after it."""
+    if drifting:
+        impression = min(impression, 0.0)
+    elif was_drifting:
+        impression *= _FORGIVEN
+    return REMEMBERED * impression
 
 
 def attitude_of(impression: float) -> float:
-    return round(tanh(impression), 4) + 0.0  # never -0.0
+    return rounded(tanh(impression))
 
 
-def trouble_of(signals: Iterable[Signal], profile: Profile) -> float:
-    weights = profile.weights
-    logit = sum([weights[s.name].trouble * s.strength for s in signals if s.name in weights])
-    return round(0.5 + 0.5 * tanh((profile.trouble_bias + logit) / 2), 4)
+def trouble_of(signals: Strengths, profile: Profile) -> float:
+    weights, logit = profile.weights, profile.trouble_bias
+    for name, strength in signals.items():
+        if name in weights:
+            logit += weights[name].trouble * strength
+    return rounded(0.5 + 0.5 * tanh(logit / 2))
+
+
+def rounded(value: float) -> float:
+    """To four places, never -0.0, and several times faster than `round(value, 4)`."""
+    return round(value * 10_000) / 10_000

@@ -28,6 +28,8 @@ class Reply(Struct, frozen=True, array_like=True):
     """How the agent has done since the user last spoke."""
 
     asks: bool = False
+    questions: bool = False
+    """It asked for an answer, and not for something to be done."""
     missed: bool = False
     """It plainly failed."""
     doubtful: bool = False

@@ -27,13 +27,21 @@ class Pattern:
     """The first one or two characters of every possible match, by which it is indexed."""
 
 
-def parse(notation: str) -> Pattern:
-    """Compile a pattern whose classes are already written out."""
-    pieces = _PIECES.findall(notation)[::-1]
-    source, openings = _choice(pieces)
-    if pieces:
-        raise ValueError("a ) has no (")
-    return Pattern(source, frozenset(opening.partition(_OPEN)[0] for opening in openings))
+def expression(notation: str) -> str:
+    """One regular expression for a pattern that needs no index."""
+    return "|".join(pattern.source for pattern in parse(notation))
+
+
+def parse(notation: str) -> list[Pattern]:
+    """The top-level alternatives of a pattern whose classes are already written out."""
+    pieces = [*_PIECES.findall(notation)[::-1], "|"]
+    patterns = []
+    while pieces:
+        if pieces.pop() == ")":
+            raise ValueError("a ) has no (")
+        source, openings = _sequence(pieces)
+        patterns.append(Pattern(source, frozenset(each.partition(_OPEN)[0] for each in openings)))
+    return patterns
 
 
 def _choice(pieces: list[str]) -> tuple[str, set[str]]:

@@ -1,14 +1,12 @@
 """The signal phrase lexicon: which of its rows does a turn match?"""
 
 import re
-from collections import defaultdict
-from collections.abc import Container
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cache, cached_property
-from operator import add
 from pathlib import Path
+from typing import NamedTuple
 
-from kaoiro.conversation.patterns import BREAKS, parse
+from kaoiro.conversation.patterns import BREAKS, expression, parse
 from kaoiro.conversation.signals import SIGNALS
 from kaoiro.conversation.turn import Role, Signal
 from mlask import LexiconError
@@ -25,34 +23,36 @@ MARKERS = {
     "user_confides",  # a taste, a worry or a pain, which is no complaint
     "user_exclaims",  # 最悪, at something unnamed
     "user_pushes",  # 〜んですけど, 〜でしょ: an objection only if something has gone wrong
-    "agent_answers",  # with a yes, a figure or a thing done, which needs none of the question's words
+    "agent_answers",  # with a yes, a figure or a thing done
+    "agent_questions",
     "agent_admits",  # a mistake of its own
     "agent_confirms",  # asks for the same thing twice on purpose
 }
 _SENTENCE_END = re.compile(r"[\n?]")
 
 
-@dataclass
-class _Row:
+class _Regex:
+    """Compiled on first use: a short-lived command needs few of them."""
+
+    def __init__(self, source: str) -> None:
+        self._source = source
+
+    @cached_property
+    def compiled(self) -> re.Pattern[str]:
+        return re.compile(self._source)
+
+
+class _Entry(NamedTuple):
+    pattern: _Regex
     name: str
     strength: float
-    source: str
-    unless_source: str
-
-    # Compiled on first use: most rows are never needed by a short-lived command.
-    @cached_property
-    def pattern(self) -> re.Pattern[str]:
-        return re.compile(self.source)
-
-    @cached_property
-    def unless(self) -> re.Pattern[str] | None:
-        return re.compile(self.unless_source) if self.unless_source else None
+    unless: _Regex | None
 
 
 class Phrases:
     def __init__(self, path: Path) -> None:
-        self._rows: list[_Row] = []
-        self._index: dict[Role, dict[str, list[int]]] = {role: defaultdict(list) for role in Role}
+        # By role, then by a match's first and second character. "" stands for any second one.
+        self._index: dict[Role, dict[str, dict[str, list[_Entry]]]] = {role: {} for role in Role}
         self._classes: dict[str, str] = {}
         self._spellings: dict[str, str] = {}
         for place, cells in read_table(path, ("signal", "strength", "pattern"), ("unless",)):
@@ -60,6 +60,12 @@ class Phrases:
                 self._add(cells["signal"], cells["strength"], cells["pattern"], cells["unless"])
             except ValueError as error:
                 raise LexiconError(f"{place}: {error}") from error
+        for index in self._index.values():
+            for seconds in index.values():
+                always = seconds.pop("", [])
+                for entries in seconds.values():
+                    entries += always
+                seconds[""] = always
 
     def _add(self, name: str, strength: str, pattern: str, unless: str) -> None:
         if name == "spelling":
@@ -70,16 +76,16 @@ class Phrases:
             return
         if name not in SIGNALS and name not in MARKERS:
             raise ValueError(f"{name!r} is not a signal")
-        role = Role(name.partition("_")[0])
         if not 0 < float(strength) <= 1:
             raise ValueError("a strength lies above 0, up to 1")
-        parsed = parse(self._written_out(pattern))
-        if parsed.openings & {"", *BREAKS}:
-            raise ValueError("a pattern must begin with a word")
-        for opening in parsed.openings:
-            self._index[role][opening].append(len(self._rows))
-        exception = parse(self._written_out(unless)).source
-        self._rows.append(_Row(name, float(strength), parsed.source, exception))
+        index = self._index[Role(name.partition("_")[0])]
+        exception = _Regex(expression(self._written_out(unless))) if unless else None
+        for parsed in parse(self._written_out(pattern)):
+            if parsed.openings & {"", *BREAKS}:
+                raise ValueError("a pattern must begin with a word")
+            entry = _Entry(_Regex(parsed.source), name, float(strength), exception)
+            for opening in parsed.openings:
+                index.setdefault(opening[0], {}).setdefault(opening[1:], []).append(entry)
 
     def _written_out(self, pattern: str) -> str:
         def replace(match: re.Match[str]) -> str:
@@ -90,43 +96,37 @@ class Phrases:
         words = sorted(self._spellings, key=len, reverse=True)
         return re.sub("|".join([r"\{\w*\}?", *words]), replace, pattern)
 
-    def find(
-        self, role: Role, lines: str, edges: Container[int] | None = None
-    ) -> tuple[Signal, ...]:
-        """The strongest match of each signal. `edges` are the offsets between words."""
+    def find(self, role: Role, lines: str, edges: Sequence[int] = ()) -> tuple[Signal, ...]:
+        """The strongest match of each signal. Given the offsets between words, on those only."""
         index = self._index[role]
-        openings = index.keys() & map(add, lines, lines[1:])
-        openings.update(index.keys() & iter(lines))
         found: dict[str, Signal] = {}
-        for place in sorted({place for opening in openings for place in index[opening]}):
-            row = self._rows[place]
-            if row.name in found and found[row.name].strength >= row.strength:
+        for start in edges or range(len(lines)):
+            seconds = index.get(lines[start])
+            if seconds is None:
                 continue
-            match = row.pattern.search(lines)
-            while match and (_splits_a_word(match, edges) or _excepted(row, match)):
-                match = row.pattern.search(lines, match.start() + 1)
-            if match:
-                found[row.name] = Signal(row.name, row.strength, _phrase(match))
+            for entry in seconds.get(lines[start + 1 : start + 2]) or seconds[""]:
+                match = entry.pattern.compiled.match(lines, start)
+                if match is None:
+                    continue
+                _, name, strength, unless = entry
+                if name in found and found[name].strength >= strength:
+                    continue
+                if not (_splits_a_word(match, edges) or (unless and _excepted(unless, match))):
+                    found[name] = Signal(name, strength, _phrase(match))
         return tuple(found.values())
 
 
-def _splits_a_word(match: re.Match[str], edges: Container[int] | None) -> bool:
-    """人 is not in 個人, nor バカ in バカンス. A match may stop short of an inflected ending."""
-    if edges is None:
-        return False
-    start, end = match.span()
-    if start not in edges and match.string[start] not in BREAKS:
-        return True
-    return end not in edges and not "ぁ" <= match.string[end : end + 1] <= "ん"
+def _splits_a_word(match: re.Match[str], edges: Sequence[int]) -> bool:
+    """バカ is not in バカンス, but a match may stop short of an inflected ending."""
+    end = match.end()
+    return bool(edges) and end not in edges and not "ぁ" <= match.string[end : end + 1] <= "ん"
 
 
-def _excepted(row: _Row, match: re.Match[str]) -> bool:
-    if row.unless is None:
-        return False
+def _excepted(unless: _Regex, match: re.Match[str]) -> bool:
     lines, after = match.string, match.start() + 1
     start = max(lines.rfind("\n", 0, after), lines.rfind("?", 0, after))
     end = _SENTENCE_END.search(lines, match.end() - 1)
-    return row.unless.search(lines, start, end.end() if end else len(lines)) is not None
+    return unless.compiled.search(lines, start, end.end() if end else len(lines)) is not None
 
 
 def _phrase(match: re.Match[str]) -> str:

@@ -12,6 +12,7 @@ from kaoiro.conversation.signals import SIGNALS
 from kaoiro.errors import UsageError
 
 FORMAT = 1
+HIGHEST_THRESHOLD = 100.0
 
 Weight = Annotated[float, Meta(ge=-100, le=100)]
 
@@ -27,7 +28,7 @@ class Weights(Struct, frozen=True, forbid_unknown_fields=True):
 class Profile(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     format: int = FORMAT
     note: str = ""
-    threshold: Annotated[float, Meta(gt=0, le=100)]
+    threshold: Annotated[float, Meta(gt=0, le=HIGHEST_THRESHOLD)]
     """The pressure at which an episode of drift starts."""
     slow_seconds: Annotated[float, Meta(gt=0)] = 10.0
     trouble_bias: Weight

@@ -52,7 +52,7 @@ def listed_cues(analysis: Analysis) -> tuple[str, tuple[Signal, ...]]:
     """A user turn's plain text, and the lexicon's phrases in it."""
     words = [token.surface for token in analysis.tokens]
     lines = plain("".join(words))
-    edges = set(accumulate(map(len, words), initial=1))
+    edges = [0, *accumulate(map(len, words), initial=1)]
     return lines, shipped_phrases().find(Role.USER, unquoted(lines), edges)
 
 

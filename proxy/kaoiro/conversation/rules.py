@@ -11,6 +11,7 @@ from pydantic import (
     Field,
     ModelWrapValidatorHandler,
     ValidationError,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
@@ -68,14 +69,14 @@ class Rule(BaseModel):
 
     @field_validator("hint", "notify", mode="before")
     @classmethod
-    def _default_text(cls, value: object, info: Any) -> object:
+    def _default_text(cls, value: object, info: ValidationInfo) -> object:
         if not isinstance(value, bool):
             return value
         texts = _DEFAULT_HINTS if info.field_name == "hint" else _DEFAULT_NOTICES
         on = info.data.get("on")
         if value and on is not None and on not in texts:
             raise ValueError(f'there is no default text for on = "{on}"; write one')
-        return texts.get(on) if value else None
+        return texts[on] if value and on else None
 
     @field_validator("hint", "notify", "reply")
     @classmethod
@@ -151,8 +152,8 @@ DEFAULT_RULES = (
 Fired = dict[str, tuple[int, int]]
 """For each rule that has acted: how many times, and at which user turn it last did."""
 
-_URGENT = (Trigger.HANDOFF_REQUEST, Trigger.ABUSE)
-_URGENT_SIGNALS = frozenset({"user_asks_for_person", "user_abusive"})
+URGENT = {"user_asks_for_person": Trigger.HANDOFF_REQUEST, "user_abusive": Trigger.ABUSE}
+"""The signals that have a trigger of their own, and are never held out."""
 
 
 def apply(
@@ -200,8 +201,8 @@ def apply(
 
 
 def _urgent(rule: Rule, occasion: Occasion) -> bool:
-    named = _URGENT_SIGNALS.intersection(rule.signals, occasion.reasons)
-    return rule.on in _URGENT or (rule.on is Trigger.TURN and bool(named))
+    named = set(URGENT).intersection(rule.signals, occasion.reasons)
+    return rule.on in URGENT.values() or (rule.on is Trigger.TURN and bool(named))
 
 
 def _holds(rule: Rule, occasion: Occasion, attitude: float) -> bool:

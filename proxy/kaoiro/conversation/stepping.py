@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from hashlib import blake2b
 
 from msgspec import Struct
@@ -10,19 +11,24 @@ from msgspec.structs import replace
 
 from kaoiro.conversation.agent_signs import agent_signs
 from kaoiro.conversation.drift import Drift, advance
-from kaoiro.conversation.estimates import REMEMBERED, attitude_of, impression_of, trouble_of
+from kaoiro.conversation.estimates import (
+    attitude_of,
+    impression_of,
+    remembered,
+    rounded,
+    trouble_of,
+)
 from kaoiro.conversation.memory import Memory
 from kaoiro.conversation.outcome import Alarm, AlarmKind, Arm, Outcome, Tendency
 from kaoiro.conversation.profile import Profile, load_profile
-from kaoiro.conversation.rules import DEFAULT_RULES, Fired, Occasion, Rule, Trigger, apply
-from kaoiro.conversation.turn import Role, Signal, Turn
+from kaoiro.conversation.rules import DEFAULT_RULES, URGENT, Fired, Occasion, Rule, Trigger, apply
+from kaoiro.conversation.turn import Affect, Role, Signal, Strengths, Turn
 from kaoiro.conversation.user_signs import user_signs
 from kaoiro.errors import UsageError
 from mlask import Polarity
 
 _EPISODE_GAP = 5
 """User turns without a request for a person, or without abuse, after which one alarms anew."""
-_URGENT = {"user_asks_for_person": Trigger.HANDOFF_REQUEST, "user_abusive": Trigger.ABUSE}
 _TENDENCY = {Polarity.POSITIVE: Tendency.POSITIVE, Polarity.NEGATIVE: Tendency.NEGATIVE}
 _PAPER_ATTITUDE = {Tendency.POSITIVE: 1.0, Tendency.NEGATIVE: -1.0, Tendency.UNDETERMINED: 0.0}
 _PAPER_TROUBLE = {Polarity.POSITIVE: 0.0, Polarity.NEGATIVE: 1.0, Polarity.NEUTRAL: 0.5}
@@ -44,6 +50,10 @@ class Policy:
             if count > 1:
                 raise UsageError(f"rule {name!r}: {count} rules have this name")
 
+    @cached_property
+    def watches_every_turn(self) -> bool:
+        return any(rule.on is Trigger.TURN for rule in self.rules)
+
 
 class State(Struct, frozen=True):
     """All that is kept of a conversation: bounded, and without text."""
@@ -54,10 +64,10 @@ class State(Struct, frozen=True):
     emotive_turns: int = 0
     tendency: Tendency = Tendency.UNDETERMINED
     impression: float = 0.0
-    pending: dict[str, float] | None = None
-    """The signals of the agent's turns since the user last spoke; None if there were no turns."""
-    latest: dict[str, float] = {}
-    """Those of the last of these turns."""
+    pending: Strengths = {}
+    """The signals of the agent's turns since the user last spoke."""
+    latest: Strengths | None = None
+    """Those of the last of these turns; None if there was none."""
     foreign: bool = False
     """The user last spoke another language."""
     drift: Drift = Drift()
@@ -75,53 +85,57 @@ def start(conversation_id: str, policy: Policy) -> State:
 
 
 def step(state: State, turn: Turn, policy: Policy) -> tuple[State, Outcome]:
-    signals = turn.signals
-    if signals is None:
-        if turn.role == Role.AGENT:
-            memory, signals = agent_signs(state.memory, turn, policy.profile.slow_seconds)
-        else:
-            memory, signals = user_signs(state.memory, turn)
-        state = replace(state, memory=memory)
+    memory, signals = state.memory, turn.signals
     if turn.role == Role.AGENT:
-        return _agent_step(state, signals, policy)
-    return _user_step(state, turn, signals, policy)
+        if signals is None:
+            memory, signals = agent_signs(memory, turn, policy.profile.slow_seconds)
+        return _agent_step(state, memory, signals, policy)
+    if signals is None:
+        memory, signals = user_signs(memory, turn)
+    return _user_step(state, memory, turn.affect, signals, policy)
 
 
-def _agent_step(state: State, signals: tuple[Signal, ...], policy: Policy) -> tuple[State, Outcome]:
-    # One answer may come as several messages, so a signal counts once until the user speaks.
+def _agent_step(
+    state: State, memory: Memory, signals: tuple[Signal, ...], policy: Policy
+) -> tuple[State, Outcome]:
     latest = {signal.name: signal.strength for signal in signals}
-    pending = dict(state.pending or {})
-    for name, strength in latest.items():
-        pending[name] = max(strength, pending.get(name, 0.0))
-    state = replace(state, pending=pending, latest=latest)
+    # One answer may come as several messages, so a signal counts once until the user speaks.
+    pending = state.pending | latest
+    for name in state.pending.keys() & latest.keys():
+        pending[name] = max(state.pending[name], latest[name])
+    state = replace(state, pending=pending, latest=latest, memory=memory)
     trouble = (
-        _PAPER_TROUBLE[Polarity.NEUTRAL] if policy.paper else trouble_of(signals, policy.profile)
+        _PAPER_TROUBLE[Polarity.NEUTRAL] if policy.paper else trouble_of(latest, policy.profile)
     )
     return state, _outcome(state, signals, trouble, policy)
 
 
 def _user_step(
-    before: State, turn: Turn, signals: tuple[Signal, ...], policy: Policy
+    before: State, memory: Memory, affect: Affect, signals: tuple[Signal, ...], policy: Policy
 ) -> tuple[State, Outcome]:
-    affect = turn.affect
-    state = replace(
-        before, user_turns=before.user_turns + 1, pending=None, latest={}, foreign=affect.foreign
-    )
-    exchange = (*_signals(before.pending), *signals)
-    if not affect.foreign:
-        state = _take_in(state, turn, exchange, policy)
-
+    own = {signal.name: signal.strength for signal in signals}
+    exchange = before.pending | own
     trouble = None
-    if before.pending is not None:
-        reaction = (*_signals(before.latest), *signals)
-        trouble = (
-            _PAPER_TROUBLE[affect.polarity]
-            if policy.paper
-            else trouble_of(reaction, policy.profile)
-        )
+    if before.latest is not None and policy.paper:
+        trouble = _PAPER_TROUBLE[affect.polarity]
+    elif before.latest is not None:
+        trouble = trouble_of(before.latest | own, policy.profile)
 
-    state, alarms, occasions = _occasions(before, state, exchange)
+    state = replace(
+        before,
+        user_turns=before.user_turns + 1,
+        pending={},
+        latest=None,
+        foreign=affect.foreign,
+        memory=memory,
+    )
+    if not affect.foreign:
+        state = _take_in(state, affect, exchange, policy)
+    state, alarms, occasions = _occasions(before, state, exchange, counts=bool(policy.rules))
     outcome = _outcome(state, signals, trouble, policy)
+    if len(occasions) == 1 and not policy.watches_every_turn:
+        return state, replace(outcome, alarms=alarms) if alarms else outcome
+
     fired, counteractions = apply(
         policy.rules,
         occasions,
@@ -135,57 +149,59 @@ def _user_step(
     return replace(state, fired=fired), outcome
 
 
-def _signals(strengths: dict[str, float] | None) -> list[Signal]:
-    return [Signal(*item) for item in sorted((strengths or {}).items())]
-
-
-def _take_in(state: State, turn: Turn, exchange: tuple[Signal, ...], policy: Policy) -> State:
-    tendency = _TENDENCY.get(turn.affect.polarity, state.tendency)
+def _take_in(state: State, affect: Affect, exchange: Strengths, policy: Policy) -> State:
+    tendency = _TENDENCY.get(affect.polarity, state.tendency)
     if not policy.paper:
         drift = advance(state.drift, exchange, policy.profile)
     elif tendency is Tendency.NEGATIVE:
-        drift = Drift({"user_negative": 1.0}, True, turn.affect.polarity is Polarity.NEGATIVE)
+        drift = Drift({"user_negative": 1.0}, True, affect.polarity is Polarity.NEGATIVE)
     else:
         drift = Drift()
+    impression = remembered(state.impression, state.drift.drifting, drift.drifting)
     return replace(
         state,
         japanese_turns=state.japanese_turns + 1,
-        emotive_turns=state.emotive_turns + turn.affect.emotive,
+        emotive_turns=state.emotive_turns + affect.emotive,
         tendency=tendency,
-        impression=REMEMBERED * state.impression + impression_of(exchange, policy.profile),
+        impression=impression + impression_of(exchange, policy.profile),
         drift=drift,
     )
 
 
 def _occasions(
-    before: State, state: State, exchange: tuple[Signal, ...]
+    before: State, state: State, exchange: Strengths, *, counts: bool
 ) -> tuple[State, tuple[Alarm, ...], dict[Trigger, Occasion]]:
-    """What this user turn raises alarms for, and what it gives the rules to act on."""
-    names = tuple([signal.name for signal in exchange])
+    """What this user turn raises alarms for, and what it gives the rules to act on.
+
+    A ladder is not climbed while there are no rules (`counts`), as when a history is restored.
+    """
+    names = tuple(exchange)
     alarms = []
     reasons: dict[Trigger, tuple[str, ...]] = {}
-    for name, trigger in _URGENT.items():
-        if name in names:
+    for name, trigger in URGENT.items():
+        if name in exchange:
             reasons[trigger] = (name,)
             last = state.levels.get(trigger)
             if last is None or state.user_turns - last[1] > _EPISODE_GAP:
                 alarms.append(Alarm(AlarmKind(trigger), (name,)))
 
     drift = state.drift
-    begins = drift.drifting and not before.drift.drifting
-    if begins:
-        alarms.append(Alarm(AlarmKind.DRIFT, drift.reasons))
-    # A request for a person and abuse have ladders of their own, which take this one's place.
-    if not reasons and not state.foreign and (begins or (drift.drifting and drift.worsened)):
-        reasons[Trigger.DRIFT] = drift.reasons
-    if before.drift.drifting and not drift.drifting:
+    if drift.drifting:
+        begins = not before.drift.drifting
+        if begins:
+            alarms.append(Alarm(AlarmKind.DRIFT, drift.reasons))
+        unanswered = state.levels.get(Trigger.DRIFT, (1, 0))[0] == 0
+        # A request for a person and abuse have ladders of their own, which take this one's place.
+        if not reasons and not state.foreign and (begins or drift.worsened or unanswered):
+            reasons[Trigger.DRIFT] = drift.reasons
+    elif before.drift.drifting:
         reasons[Trigger.RECOVERY] = names
 
     occasions = {Trigger.TURN: Occasion(state.user_turns, names)}
     if reasons:
         levels = dict(state.levels)
         for trigger, why in reasons.items():
-            level = levels.get(trigger, (0, 0))[0] + 1
+            level = levels.get(trigger, (0, 0))[0] + counts
             levels[trigger] = (level, state.user_turns)
             occasions[trigger] = Occasion(level, why)
         state = replace(state, levels=levels)
@@ -195,17 +211,20 @@ def _occasions(
 def _outcome(
     state: State, signals: tuple[Signal, ...], trouble: float | None, policy: Policy
 ) -> Outcome:
-    drift = state.drift
-    impression = state.impression
-    if state.pending and not state.foreign:
-        impression += impression_of(_signals(state.pending), policy.profile)
+    drift, profile = state.drift, policy.profile
+    if policy.paper:
+        attitude = _PAPER_ATTITUDE[state.tendency]
+    elif state.pending and not state.foreign:
+        attitude = attitude_of(state.impression + impression_of(state.pending, profile))
+    else:
+        attitude = attitude_of(state.impression)
     return Outcome(
-        attitude=_PAPER_ATTITUDE[state.tendency] if policy.paper else attitude_of(impression),
+        attitude=attitude,
         engagement=state.emotive_turns / state.japanese_turns if state.japanese_turns else None,
         tendency=state.tendency,
         arm=state.arm,
         signals=signals,
         trouble=trouble,
-        risk=1.0 if drift.drifting else round(min(drift.pressure / policy.profile.threshold, 1), 4),
+        risk=1.0 if drift.drifting else rounded(min(drift.pressure / profile.threshold, 1)),
         drifting=drift.drifting,
     )

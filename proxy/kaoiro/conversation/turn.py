@@ -42,6 +42,10 @@ class Signal(Struct, frozen=True):
     """The lexicon phrase that showed it, if one did."""
 
 
+Strengths = dict[str, float]
+"""Signals by name."""
+
+
 class Wording(Struct, frozen=True, array_like=True):
     """What comparing two turns needs of their text, as hashes that every process agrees on."""
 

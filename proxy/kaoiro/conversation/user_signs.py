@@ -13,6 +13,10 @@ _PROTESTS = ("user_complains", "user_remarks", "user_cold", "user_gives_up", "us
 _REACTIONS = ("user_corrects", "user_puzzled", "user_repeats")
 _OBJECTIONS = (*_PROTESTS, *_REACTIONS, "user_abusive")
 _PRAISE = ("user_thanks", "user_approves")
+# The model's scores at which an objection begins to count and counts in full, by the number of
+# parties that already gave cause for doubt.
+_NEEDED = ((0.25, 0.9), (0.12, 0.7), (0.05, 0.55))
+_NEEDED_TO_OPEN = (0.55, 0.95)
 _NO_REPLY = Reply()
 
 
@@ -31,7 +35,7 @@ def user_signs(memory: Memory, turn: Turn) -> tuple[Memory, tuple[Signal, ...]]:
         cues.put("user_repeats", _repetition(user, reply, now, prompted))
     if not user.recent and not memory.agent.recent:
         cues.drop(*_REACTIONS)
-    _weigh_objection(cues, score, reply.doubtful + user.objected)
+    _weigh_objection(cues, score, memory)
     if "user_amends" in cues and not reply.missed:
         cues.drop("user_corrects", "user_repeats")
         cues.scale(["user_objects"], 0.5)
@@ -42,7 +46,8 @@ def user_signs(memory: Memory, turn: Turn) -> tuple[Memory, tuple[Signal, ...]]:
     pleased = "user_thanks" in cues or "user_approves" in cues
     if user.recent and turn.length <= _CURT_LENGTH and not (prompted or pleased or now.asks):
         cues.put("user_curt", user.usual_length - size - 0.2)
-    objected = sum([cues[name].strength for name in _OBJECTIONS if name in cues]) >= 0.4
+    objections = sum([cues[name].strength for name in _OBJECTIONS if name in cues])
+    objected = objections - cues.strength("user_repeats") / 2 >= 0.4
     if objected:
         cues.drop("user_engaged")
     closes = "user_thanks" in cues or "user_asks_again" in cues
@@ -93,14 +98,19 @@ def _repetition(user: UserMemory, reply: Reply, now: Wording, prompted: bool) ->
     return strength
 
 
-def _weigh_objection(cues: Cues, score: float, doubts: int) -> None:
+def _weigh_objection(cues: Cues, score: float, memory: Memory) -> None:
     """Take the model's score as evidence: the worse things already look, the less it needs."""
-    floor = (0.25, 0.12, 0.05)[doubts]
-    strength = (score - floor) / (0.85 - floor - 0.15 * doubts)
+    reply = memory.reply or _NO_REPLY
+    doubts = reply.doubtful + memory.user.objected
+    floor, full = _NEEDED[doubts]
+    # An opening turn states a problem, and the answer to a question is often a bare no.
+    if not doubts and (not memory.user.recent or reply.questions or "user_confides" in cues):
+        floor, full = _NEEDED_TO_OPEN
+    strength = (score - floor) / (full - floor)
     if doubts and "user_pushes" in cues:
         strength = max(strength, 0.2 * doubts)
-    # A correction that the lexicon has named is not counted twice.
-    named = max(cues.strength("user_corrects"), cues.strength("user_puzzled"))
+    # What the lexicon has already named is not counted twice.
+    named = max(map(cues.strength, ("user_corrects", "user_puzzled", "user_negative")))
     cues.put("user_objects", min(strength, 1.0) - 0.5 * named)
 
 

@@ -15,7 +15,6 @@ _TERM = re.compile(
     r"|([一-鿿]|[ァ-ヺ][ァ-ヺー]+|[a-z]+|[0-9]+|(?<=\n)(?![こそあど][れこのち])[ぁ-ん]{3,4}(?=を))"
 )
 _QUOTATION = re.compile(r"(?<=[「『“])[^「」『』”]{1,80}(?=[」』”])")
-_NOT_LETTERS = re.compile(r"[\n?、ー〜]")
 _ASKS = re.compile(
     r"\?|(?:[すうたんのる]か|たい|たいです|ください|教えて|しい|のですが|んですが|けど|は|どうぞ|願いします)[\n、]*\n"
 )
@@ -30,12 +29,14 @@ def plain(normalized: str) -> str:
 
 def unquoted(lines: str) -> str:
     """With quotations blanked, which are not the user's own words. Offsets stay."""
+    if "「" not in lines and "『" not in lines and "“" not in lines:
+        return lines
     return _QUOTATION.sub(lambda found: "〓" * len(found[0]), lines)
 
 
 def wording_of(lines: str) -> Wording:
-    terms = list(filter(None, dict.fromkeys(_TERM.findall(lines))))[:_MOST_TERMS]
-    letters = _NOT_LETTERS.sub("", lines)
+    terms = [*filter(None, dict.fromkeys(_TERM.findall(lines)))][:_MOST_TERMS]
+    letters = lines.replace("\n", "").replace("?", "").replace("、", "").replace("ー", "")
     return Wording(
         terms=tuple([crc32(term.encode()) & 0xFFFF for term in terms]),
         whole=crc32(letters.encode("utf-8", "replace")),
