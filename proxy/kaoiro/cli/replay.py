@@ -3,6 +3,7 @@
 import os
 import re
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -125,7 +126,7 @@ def replay(
     running.check_output(out, logs, overwrite)
     zone = source.columns.timezone
     today = datetime.now(zone).date()
-    scripts = [prepare(each, shift_weeks, zone, today) for each in list(source.read(logs))[:limit]]
+    scripts = [prepare(each, shift_weeks, zone, today) for each in islice(source.read(logs), limit)]
 
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())

@@ -112,7 +112,6 @@ def _scores(
     answered = dict.fromkeys(item for each in respondents for item in each.answers)
     if not answered:
         raise UsageError("no item was answered for these conversations")
-    _check_names(instrument, list(answered))
     turn = sum(instrument.points or ())
     scores: dict[str, list[float | None]] = {}
     for item in [item for item in instrument.items or answered if item in answered]:
@@ -121,6 +120,8 @@ def _scores(
             answers = [None if answer is None else turn - answer for answer in answers]
         scores[item] = answers
     for scale, members in instrument.scales.items():
+        if scale in answered:
+            raise UsageError(f"the scale {scale!r} has the name of an item")
         if all(member in answered for member in members):
             rows = zip(*(scores[member] for member in members), strict=True)
             given = [[answer for answer in row if answer is not None] for row in rows]
@@ -128,22 +129,10 @@ def _scores(
             means = [fmean(row) if 2 * len(row) >= len(members) else None for row in given]
             if any(mean is not None for mean in means):
                 scores[scale] = means
+    for name in instrument.required:
+        if name not in scores:
+            raise UsageError(f"there are no answers to an item {name!r}, only {listed(scores)}")
     return scores
-
-
-def _check_names(instrument: Instrument, answered: Sequence[str]) -> None:
-    """A questionnaire may leave out some of a preset's items, but a name in a flag must exist."""
-    of_presets = {item for item, about in instrument.items.items() if about}
-    named = [*instrument.items, *instrument.reverse]
-    named += [member for members in instrument.scales.values() for member in members]
-    if instrument.group_by and instrument.group_by not in instrument.scales:
-        named.append(instrument.group_by)
-    for name in named:
-        if name not in answered and name not in of_presets:
-            raise UsageError(f"there are no answers to an item {name!r}, only {listed(answered)}")
-    for scale in instrument.scales:
-        if scale in answered:
-            raise UsageError(f"the scale {scale!r} has the name of an item")
 
 
 def _agreement(

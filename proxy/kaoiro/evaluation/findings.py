@@ -98,7 +98,7 @@ def _contrast(contrast: Contrast, comparison: Comparison) -> Shown:
     names = [shortened(side.name, 12) for side in (old, new)]
     yield _grid(
         "<>>>>><",
-        ["measure", *names, f"{_level(comparison.alpha)} change", "effect", "p", ""],
+        ["measure", *names, f"change, {_level(comparison.alpha)}", "effect", "p", ""],
         (
             [
                 _measure(row.measure),
@@ -159,7 +159,7 @@ def _groups(groups: Groups, level: str) -> Shown:
     yield _line(f"Groups by {groups.by}: {sizes}", "bold")
     yield _grid(
         "<>>>>>>",
-        ["measure", *GROUPS, f"{level} gap", "g", "p"],
+        ["measure", *GROUPS, f"gap, {level}", "g", "p"],
         (
             [
                 _measure(row.measure),

@@ -27,6 +27,8 @@ class Instrument:
     """The item or scale that sorts users by their attitude."""
     counterparts: Mapping[str, str] = field(default_factory=dict)
     """The measure that the paper expects an item or a scale to agree with."""
+    required: tuple[str, ...] = ()
+    """What the flags named. A questionnaire may leave out any other of a preset's items."""
 
     def item(self, column: str) -> str | None:
         """The item that a column holds. A preset finds its item 2 under `Q2` and `問2 理解` too."""
@@ -112,7 +114,7 @@ def instrument(
     if preset is not None and preset not in PRESETS:
         raise UsageError(f"there is no preset {preset!r}: choose from {', '.join(PRESETS)}")
     base = PRESETS[preset] if preset else Instrument()
-    base = replace(base, items=dict.fromkeys(items, "") | dict(base.items))
+    base = replace(base, items={**base.items, **{i: "" for i in items if i not in base.items}})
 
     def named(name: str) -> str:
         return base.item(name.strip()) or name.strip()
@@ -129,6 +131,11 @@ def instrument(
         reverse=tuple(dict.fromkeys([*base.reverse, *map(named, reverse)])),
         scales={**base.scales, **own_scales},
         group_by=named(group_by) if group_by else base.group_by,
+        required=(
+            *items,
+            *map(named, [*reverse, group_by] if group_by else reverse),
+            *(member for members in own_scales.values() for member in members),
+        ),
     )
     if result.points is None and (result.reverse or result.group_by):
         flag = "--reverse" if result.reverse else "--group-by"

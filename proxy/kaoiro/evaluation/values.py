@@ -4,11 +4,14 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from kaoiro.evaluation.numerals import NUMERAL, number
+from kaoiro.evaluation.numerals import number
 from mlask.tokens import tokenize
 
 _COUNTER = r"[円年月日時分秒人名個件泊階回本枚歳点便号台週%]|[かヶカ]月|ポイント|パーセント"
-_NUMBER = re.compile(rf"{NUMERAL}(?:{NUMERAL}|[万億]|\.(?=\d))*")
+_DIGITS = r"(?:\d+(?:\.\d+)?|[〇一二三四五六七八九]+)"
+_NUMBER = re.compile(rf"(?:{_DIGITS}|(?=[十百千]))(?:[十百千万億]{_DIGITS}?)*")
+# A space stays only where it keeps two numbers or two English words apart: "1. 3000円".
+_SPACE = re.compile(r"((?:(?<=\d)|(?<=\d[.,:])) (?=\d)|(?<=[a-z]) (?=[a-z]))| ")
 _CONTEXT = 20  # characters around a match, for the tagger
 
 
@@ -16,9 +19,10 @@ def _digits(match: re.Match[str]) -> str:
     text, written = match.string, match[0]
     # Kanji are a number only before a counter: 千葉 and 一緒 are words.
     counted = written == text or re.match(_COUNTER, text[match.end() : match.end() + 5])
-    if written.isdigit() or written.count(".") > 1 or not (counted or re.search(r"\d", written)):
+    if not 0 < len(written) <= 20 or written.isdigit():
         return written
-    return f"{number(written).normalize():f}" if len(written) <= 20 else written
+    is_number = counted or re.fullmatch(r"\d.*[\d万億]", written)
+    return f"{number(written).normalize():f}" if is_number else written
 
 
 def _clock(match: re.Match[str]) -> str:
@@ -38,11 +42,11 @@ def plain(text: str) -> str:
     """One spelling for what differs only in width, case, spacing, or the notation of numbers."""
     text = unicodedata.normalize("NFKC", text).casefold()
     text = re.sub(r"\s+", " ", re.sub(r"[*`]", "", text.strip()).replace("\n", "、"))
-    text = re.sub(r"((?<=\d) (?=\d)|(?<=[a-z]) (?=[a-z]))| ", lambda gap: gap[1] or "", text)
+    text = _SPACE.sub(lambda space: space[1] or "", text)
     text = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", text)
+    text = re.sub(r"(?<!\d)(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)", _date, text)
     text = _NUMBER.sub(_digits, text).replace("パーセント", "%")
     text = re.sub(r"[¥\\](\d+)円?", r"\1円", text)
-    text = re.sub(r"(?<!\d)(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)", _date, text)
     text = re.sub(r"(?<![\d/])(\d\d?)[/月](\d\d?)(?![\d/])日?", _date, text)
     return re.sub(
         r"(?P<half>午[前後])?(?<![\d:])(?P<hour>\d\d?)"
@@ -70,7 +74,7 @@ def holds(answer: str, value: str) -> bool:
         after = r"(?!間|\d\d?分)"
     for match in re.finditer(before + re.escape(wanted) + after, text):
         opens = wanted[0].isascii() or _between_words(text, match.start())
-        # The tagger joins counters to what follows them, as in 3日間.
+        # The tagger may join a counter to what follows it, as in 10時発.
         closes = bool(re.search(r"[!-~]$|\d.$", wanted)) or _between_words(text, match.end())
         if opens and closes:
             return True
