@@ -38,7 +38,7 @@ def test_a_mistake_exits_2_with_one_line(arguments, cause):
 def test_the_demo_shows_an_alarm_a_hint_and_a_change_of_course():
     result = run("demo", "--once", "--port", "0", "--admin-port", "0")
     assert (result.returncode, result.stderr) == (0, "")
-    story = ["scripted", "ALARM", "hint", "ご不便", "recovered", "handoff_request"]
+    story = ["scripted", "ALARM", "hint", "お荷物のこと", "recovered", "handoff_request"]
     places = [result.stdout.index(part) for part in story]
     assert places == sorted(places)
 

@@ -18,14 +18,16 @@ _ANSWERS = (
     (("番号",), "確認できました。お荷物は本日の夕方にお届けする予定です。"),
 )
 _LOST = "申し訳ありません、よくわかりませんでした。別の言い方でお試しください。"
-_CHANGED_COURSE = (
-    "ご不便をおかけしました。こちらで直接お調べしますので、ご注文の番号を教えていただけますか？"
+_ABOUT_ANYTHING = "行き違いがあったようです。送料、お支払い、お荷物のうち、どれについてでしょうか？"
+_ABOUT_A_PARCEL = (
+    "お荷物のことですね。こちらで直接お調べしますので、ご注文の番号を教えていただけますか？"
 )
 
 
 def answer(text: str, *, hinted: bool) -> str:
     known = (reply for words, reply in _ANSWERS if any(word in text for word in words))
-    return next(known, _CHANGED_COURSE if hinted else _LOST)
+    changed = _ABOUT_A_PARCEL if "荷物" in text else _ABOUT_ANYTHING
+    return next(known, changed if hinted else _LOST)
 
 
 def bot_app() -> web.Application:

@@ -27,7 +27,8 @@ async def show(*, loop: bool, once: bool, **flags: Any) -> None:
         await web.TCPSite(bot, "127.0.0.1", 0).start()
         upstream = f"http://127.0.0.1:{bot.addresses[0][1]}"
         service = Service(
-            lambda: load_settings(upstream=upstream, agent="demo", act=True, **flags), [narrator]
+            lambda: load_settings(upstream=upstream, agent="demo", act=True, text="full", **flags),
+            [narrator],
         )
         stop = on_signals(service)
         async with listening(service, chat_path=CHAT_PATH) as addresses:
