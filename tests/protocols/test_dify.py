@@ -17,8 +17,8 @@ def event(kind, answer=None, **more):
 def test_the_first_answer_names_the_conversation_for_its_user():
     assert ask().speeches[0].alias is None
     (answer,) = hear(ask(), event("message", "はい"))
-    assert answer.teaches == (ask(conversation_id="c1").speeches[0].alias,)
-    assert answer.teaches != (ask(conversation_id="c1", user="u2").speeches[0].alias,)
+    assert answer.teaches == (ask(conversation_id="c1").speeches[0].alias, "c1")
+    assert ask(conversation_id="c1", user="u2").speeches[0].alias not in answer.teaches
 
 
 @pytest.mark.parametrize(

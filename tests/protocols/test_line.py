@@ -27,12 +27,12 @@ def webhook(*events, signed_with="secret", **options):
     return read("/callback", body, {"x-line-signature": signature}, **options)
 
 
-def test_a_batch_is_read_in_time_order_and_carries_no_action():
+def test_a_batch_is_read_in_time_order_and_is_not_rerouted():
     exchange = webhook(event("三", at=3), event("一"), event("二", "U2", 2))
     first, second, third = exchange.speeches
     assert texts(exchange.speeches) == ["一", "二", "三"]
     assert first.conversation == third.conversation != second.conversation
-    assert (first.message_id, exchange.abilities) == ("E1", frozenset())
+    assert (first.message_id, exchange.abilities) == ("E1", {Action.HINT})
     assert not webhook().speeches
 
 

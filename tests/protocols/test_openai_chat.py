@@ -69,6 +69,7 @@ def test_a_picture_or_a_system_prompt_is_no_turn():
     assert chat(user("あ"), assistant("い"), user([PICTURE])).speeches[0].silent
     assert dialogue(chat(user("これ見て"), user([PICTURE]))) == ["U:これ見て"]
     assert not chat(system("挨拶して")).speeches
+    assert not chat(user([PICTURE])).speeches
 
 
 def test_a_hint_keeps_every_other_byte():

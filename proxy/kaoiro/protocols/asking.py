@@ -66,7 +66,7 @@ class Dialogue:
         listener.feed(body)
         speeches = listener.close()
         if self._protocol == "dify" and speeches and speeches[0].teaches:
-            self._dify_conversation = speeches[0].teaches[0].rpartition(":")[2]
+            self._dify_conversation = speeches[0].teaches[-1]
         return "".join(speech.text for speech in speeches if not speech.failed)
 
     def _compose(self, said: Sequence[Message]) -> tuple[str, Mapping[str, object]]:

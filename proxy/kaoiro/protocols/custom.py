@@ -94,7 +94,7 @@ class _Exchange(Exchange):
             silent=not text,
         )
         if custom.reply_conversation:
-            self.speeches = (replace(speech, alias=named and f"custom:{named}"),)
+            self.speeches = (replace(speech, conversation=named, alias=named),)
         else:
             self.speeches = (replace(speech, conversation=named or user),)
 
@@ -149,7 +149,7 @@ class _Listener(ReplyListener):
             else decode(document, ANY, halves=True)
         )
         if named := _value(custom.reply_conversation, heard, request):
-            self.teaches = (f"custom:{named}",)
+            self.teaches = (named,)
         texts = self._field.texts(heard, request)
         self.say("\n".join(texts))
         if custom.reply_end and custom.reply_end.hold(heard, request):

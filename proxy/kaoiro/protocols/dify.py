@@ -79,7 +79,8 @@ class _Exchange(Exchange):
         alias = _name(asked.user, asked.conversation_id) if asked.conversation_id else None
         text = asked.query if asked.query.strip() else ""
         user = str(asked.user) if asked.user else None
-        self.speeches = (Speech(Role.USER, text, alias=alias, user=user, silent=not text),)
+        named = asked.conversation_id or None
+        self.speeches = (Speech(Role.USER, text, named, alias=alias, user=user, silent=not text),)
 
     def hint(self, text: str) -> bytes | None:
         return put(self._raw, Field(self._hint_field).steps, text)
@@ -115,7 +116,8 @@ class _Listener(ReplyListener):
         event = decode(document, _EVENT, halves=True)
         kind = event.event
         if event.conversation_id and not self.teaches:
-            self.teaches = (_name(self._user, event.conversation_id),)
+            # Requests find it by the first name, and an operator who erases it by the second.
+            self.teaches = (_name(self._user, event.conversation_id), event.conversation_id)
         if event.answer is not None and kind in ("message", "agent_message", "message_replace", ""):
             # Agent apps send their chunks, and then the whole answer as one message.
             if kind == "message_replace" or (kind == "message" and self._from_agent):

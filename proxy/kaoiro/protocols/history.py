@@ -102,7 +102,8 @@ def newest_speech(
     if not said and history and history[-1].role is Role.USER:
         said = [history.pop()]  # Words, then a picture in an entry of its own.
     if not said:
-        return Speech(Role.USER, "", history=history, user=person, silent=True)
+        # The answer to an opening picture is read from the next history, as a greeting is.
+        return Speech(Role.USER, "", history=history, user=person, silent=True) if history else None
     later = [entry for entry in entries[index + 1 :] if entry.role not in SYSTEM_ROLES]
     continued = len(later) > (prefill and entries[-1].role == "assistant")
     retry = continued or marked_retry(request)

@@ -94,9 +94,9 @@ class Line(Adapter):
         events = sorted(webhook.events, key=lambda event: event.timestamp)
         found = (_received(event, webhook.destination) for event in events)
         exchange.speeches = [speech for speech in found if speech]
-        # A header or another upstream would apply to everyone in a batch.
-        if len({speech.conversation for speech in exchange.speeches}) == 1:
-            exchange.abilities = self.abilities
+        exchange.abilities = self.abilities
+        if len({speech.conversation for speech in exchange.speeches}) > 1:
+            exchange.abilities -= {Action.REROUTE}  # It would take everyone in the batch along.
         return exchange
 
     def error(self, status: int, message: str) -> Response:

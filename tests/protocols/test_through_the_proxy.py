@@ -1,0 +1,116 @@
+"""Real client libraries, the running proxy, and a stand-in for the vendor behind it."""
+
+import json
+from operator import sub
+from urllib.parse import unquote
+
+import pytest
+
+from tests.protocols import clients
+from tests.protocols.clients import CLIENTS, LINE_SECRET, configuration, counts
+from tests.protocols.vendors import vendors
+from tests.protocols.wire import JSON, assistant, dump, user
+from tests.support.programs import free_port
+from tests.support.servers import agent, proxy
+
+HINT, REPLY = "丁寧に答えてください。", "担当者におつなぎします。"
+RULES = [
+    {"name": "person", "on": "handoff_request", "reply": REPLY},
+    {"name": "always", "on": "turn", "hint": HINT},
+]
+SAID = ["こんにちは", "人間のオペレーターに代わってください", "営業時間を教えて", "ありがとう"]
+CANNOT_REPLY = {"responses-socket", "socketio-polling"}
+
+
+@pytest.fixture(scope="module")
+def vendor():
+    with vendors() as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def acting(vendor, tmp_path_factory):
+    config = configuration(tmp_path_factory.mktemp("acting"), vendor.url, RULES)
+    with proxy("--config", config, "--act") as running:
+        yield running
+
+
+@pytest.mark.parametrize("name", [name for name in CLIENTS if name != "line"])
+def test_a_conversation_is_counted_hinted_and_answered(name, vendor, acting):
+    start, before = len(vendor.seen), counts(acting, name)
+    answers = list(CLIENTS[name](f"{acting.url}/{name}", SAID))
+
+    seen = vendor.seen[start:]
+    expected = [request.answer for request in seen]
+    if name not in CANNOT_REPLY:
+        expected.insert(1, REPLY)
+    assert answers == expected
+    for request in seen[0], seen[-1]:
+        assert json.dumps(request.json, ensure_ascii=False).count(HINT) == 1
+    assert tuple(map(sub, counts(acting, name), before)) == (1, 4, 4, 0)
+
+
+def test_line_in_both_directions(vendor, acting):
+    from linebot.v3 import WebhookParser
+    from linebot.v3.messaging import PushMessageRequest, TextMessage
+
+    url = f"{acting.url}/line"
+    list(clients.line(url, SAID[:2]))
+    assert counts(acting, "line") == (1, 2, 2, 0)
+
+    for _ in range(2):
+        sent = clients.line_webhook(url, SAID[2], "redelivered")
+    got = vendor.seen[-1]
+    parser = WebhookParser(LINE_SECRET)
+    (event,) = parser.parse(got.body.decode(), got.headers["X-Line-Signature"])
+    assert (got.body, event.message.text) == (sent, SAID[2])
+    assert unquote(got.headers["X-Affect-Hint"]) == HINT
+
+    for to in clients.PERSON, clients.PERSON, "someone who never wrote":
+        push = PushMessageRequest(to=to, messages=[TextMessage(text="九時からです")])
+        clients.line_api(url).push_message(push, x_line_retry_key="K1")
+    assert counts(acting, "line") == (1, 3, 3, 0)
+
+    forged = clients.line_webhook(url, "最悪", "forged", secret="another")
+    assert vendor.seen[-1].body == forged
+    assert counts(acting, "line") == (1, 3, 3, 1)
+
+
+def test_a_retry_and_a_tool_call_are_one_turn():
+    import openai
+
+    call = {"id": "1", "type": "function", "function": {"name": "weather", "arguments": "{}"}}
+    calling = {"choices": [{"message": assistant("お調べします", tool_calls=[call])}]}
+    script = iter(
+        [
+            (503, {"retry-after-ms": "1"}, b""),
+            (200, {"Content-Type": JSON}, dump(calling)),
+            "晴れです",
+            "どういたしまして",
+        ]
+    )
+    with agent(lambda seen: next(script)) as bot, proxy("--upstream", bot.url) as running:
+        client = openai.OpenAI(base_url=f"{running.url}/v1", api_key="k")
+        history = []
+        for entry in user("天気は？"), {"role": "tool", "content": "最悪"}, user("ありがとう"):
+            history.append(entry)
+            answer = client.chat.completions.create(model="m", messages=history)
+            history.append(answer.choices[0].message)
+        assert len(bot.seen) == 4
+        assert counts(running, "default")[:2] == (1, 2)
+
+
+def test_a_reply_may_open_a_chain_of_responses(vendor, acting):
+    answers = list(CLIENTS["responses"](f"{acting.url}/responses", SAID[1:3]))
+    assert answers == [REPLY, vendor.seen[-1].answer]
+    assert vendor.seen[-1].json["previous_response_id"] is None
+
+
+def test_clients_understand_the_error_for_a_dead_agent(tmp_path):
+    names = ["openai", "responses", "anthropic", "gemini", "ollama"]
+    config = configuration(tmp_path, f"http://127.0.0.1:{free_port()}", [], names)
+    with proxy("--config", config) as running:
+        for name in names:
+            with pytest.raises(Exception, match="kaoiro: the agent could not be reached") as raised:
+                list(CLIENTS[name](f"{running.url}/{name}", SAID))
+            assert (getattr(raised.value, "status_code", None) or raised.value.code) == 502
