@@ -1,8 +1,12 @@
+import re
+from pathlib import Path
+
 import pytest
 from msgspec.structs import replace
 
-from kaoiro.conversation import Role
+from kaoiro.conversation import SIGNALS, Role
 from kaoiro.errors import UsageError
+from kaoiro.evaluation import coding
 from kaoiro.evaluation.keywords import Keywords, load_keywords
 from kaoiro.evaluation.papers import PaperMeasures
 from kaoiro.evaluation.scoring import score
@@ -122,6 +126,16 @@ def test_signals_stand_in_for_codes_where_they_can():
     assert (found["repetition"].value, found["flaming"].value) == (0.5, 0.5)
     assert found["flaming"].estimate
     assert (found["control"].value, found["control"].lacks) == (None, "a `code` on each turn")
+
+
+def test_the_signals_that_stand_in_exist():
+    page = (Path(__file__).parents[2] / "docs/papers.md").read_text("utf-8")
+    source = Path(coding.__file__).read_text("utf-8")
+    documented = set(re.findall(r"`((?:user|agent)_[a-z]+)`", page))
+    assert (
+        set(re.findall(r'"((?:user|agent)_[a-z]+)"', source)) - {"user_frustration"} == documented
+    )
+    assert documented <= SIGNALS.keys()
 
 
 def test_table_2_from_cells_and_json_alike():

@@ -22,7 +22,8 @@ _NEED_USER_CODES = ("coherence", "habitability", "flaming")
 # No signal tells who has the initiative, nor a question from an answer.
 _CANNOT_ESTIMATE = ("control", "habitability")
 _AGENT_MISSED = frozenset({"agent_ignores", "agent_fails"})
-_USER_OBJECTS = frozenset({"user_corrects", "user_puzzled", "user_repeats"})
+_USER_OBJECTS = frozenset({"user_corrects", "user_objects", "user_puzzled", "user_repeats"})
+_CLEAR = 0.5  # A code is all or nothing, so a faint signal gives none.
 
 
 def verdicts(conversation: Conversation, keywords: Keywords) -> tuple[list[arabchat.Verdict], bool]:
@@ -125,7 +126,7 @@ def estimated_measures(scored: Scored) -> dict[str, Ratio]:
 
 
 def _signals(turn: ScoredTurn) -> set[str]:
-    return {signal.name for signal in turn.outcome.signals}
+    return {signal.name for signal in turn.outcome.signals if signal.strength >= _CLEAR}
 
 
 def galaxy_measures(conversation: Conversation) -> dict[str, Ratio]:

@@ -103,10 +103,9 @@ def compare(
     names = choose(compared, measures, without=["tendency", *["alarmed"] * alarmed])
     if alarmed:
         groups = {name: [s for s in each if s.values["alarmed"]] for name, each in groups.items()}
-    low = choose(compared, [RATING + item.removeprefix(RATING) for item in reverse], without=())
-    kinds = {
-        name: MEASURES.get(name) or Measure(-1 if reverse and name in low else 1) for name in names
-    }
+    low = [RATING + item.removeprefix(RATING) for item in reverse]
+    choose(compared, low, without=())  # Refuses a rating that the logs lack.
+    kinds = {name: MEASURES.get(name) or Measure(-1 if name in low else 1) for name in names}
     contrasts = [_contrast(groups, *pair, kinds, 1 - alpha) for pair in pairs]
     if unnamed := sum(getattr(each, by) is None for each in samples):
         contrasts[0].notes.append(f"Left out {unnamed:,} conversation(s) that name no {by}.")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import RenderableType
 from rich.table import Column, Table
 from rich.text import Text
@@ -88,14 +89,16 @@ def show_comparison(comparison: Comparison) -> Shown:
 
 def _contrast(contrast: Contrast, comparison: Comparison) -> Shown:
     old, new = contrast.baseline, contrast.candidate
-    yield _line(f"{new.name} against {old.name}, {comparison.mode} mode", "bold")
+    yield _line(f"{new.name} against the baseline {old.name}, {comparison.mode} mode", "bold")
     sizes = f"{new.conversations:,} against {counted(old.conversations, 'conversation')}"
     if contrast.paired:
         sizes += f", paired by {counted(old.units, 'user')}"
     elif (old.units, new.units) != (old.conversations, new.conversations):
         sizes += f", of {new.units:,} and {old.units:,} users"
     yield _line(sizes)
-    names = [shortened(side.name, 12) for side in (old, new)]
+    # Long names often differ only at their ends, and would crowd out the figures.
+    short = max(cell_len(old.name), cell_len(new.name)) <= 10
+    names = [old.name, new.name] if short else ["baseline", "candidate"]
     yield _grid(
         "<>>>>><",
         ["measure", *names, f"change, {_level(comparison.alpha)}", "effect", "p", ""],
