@@ -17,12 +17,11 @@ from kaoiro.sinks.metrics import Metrics
 
 logger = logging.getLogger(__name__)
 
-SLICES = 60
-"""How many tallies make up the gauges' window."""
 WINDOWS = 4
-"""How many windows of tallies are kept."""
+"""How many of the gauges' windows the tallies cover."""
 QUEUE = 4096
 """Calm turns are dropped when so many wait, and turns with an alarm at twice that."""
+_SLICES = 60  # tallies in one window, as in the metrics
 _TEXT_LIMIT = 1000
 _BATCH = 128
 _GATHER_SECONDS = 0.1
@@ -58,7 +57,7 @@ class History:
             self._traces[observation.reference].append(observation)
         turn, outcome = observation.turn, observation.outcome
         if observation.counts and turn.role is Role.USER and not turn.affect.foreign:
-            key = observation.agent, observation.at - observation.at % (self.window / SLICES)
+            key = observation.agent, observation.at - observation.at % (self.window / _SLICES)
             tally = self._tallies.get(key) or self._tallies.setdefault(key, Tally(*key))
             tally.utterances += 1
             tally.attitude += outcome.attitude
@@ -82,6 +81,7 @@ class History:
                 swept = time.monotonic()
                 with self._surviving():
                     await self.sweep()
+                    self._outage.ended()
 
     async def flush(self) -> None:
         while not await self._deliver():  # noqa: ASYNC110 - nothing tells us that the store is back

@@ -103,7 +103,7 @@ def add_console(
         return _json(view) if view else _json({"error": "no such conversation is held"}, 404)
 
     @routes.delete(_API + "/conversations/{id:[0-9a-f]+}/needs")
-    async def settle(request: web.Request) -> web.Response:
+    async def settle(request: web.Request) -> web.StreamResponse:
         await history.settle(request.match_info["id"])
         return await conversation(request)
 

@@ -1,37 +1,45 @@
 """What the page is told: the history, summed up and ranked."""
 
-import heapq
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import accumulate
+from operator import attrgetter
 from typing import Any
 
-from kaoiro.console.entries import Entry
-from kaoiro.console.history import SLICES, WINDOWS, History
-from kaoiro.console.shelf import NEEDS, Head, Tally
-from kaoiro.conversation import Role
+from msgspec.structs import replace
 
-LISTED = 50
+from kaoiro.console.entries import Entry
+from kaoiro.console.history import WINDOWS, History
+from kaoiro.console.shelf import DRIFT, NEEDS, Head, Tally
+from kaoiro.conversation import Role
+from mlask import Kind
+
+_LISTED = 50
 _RECENT_CONVERSATIONS = 30
 _RECENT_UTTERANCES = 60
 _LAST_TURNS = 16
+_QUIET_SECONDS = 900
+_STEPS = 30
 _ENOUGH_TO_COMPARE = 5
 
 View = dict[str, Any]
+_time = attrgetter("at")
 
 
 async def overview(history: History, agents: Sequence[str], only: str | None) -> View:
     """Every agent's gauges, then the conversations and utterances of all agents or only one."""
     heads, tallies = await history.index()
     now, window = history.clock(), history.window
+    heads = [_as_of(head, now) for head in heads]
     by_agent: dict[str, list[Tally]] = defaultdict(list, {agent: [] for agent in agents})
     for tally in sorted(tallies, key=lambda tally: tally.start):
         if tally.start > now - WINDOWS * window:
             by_agent[tally.agent].append(tally)
     in_need = Counter(head.agent for head in heads if head.needs)
     heads = [head for head in heads if only in (None, head.agent)]
-    ranked = heapq.nlargest(LISTED, heads, key=lambda head: _rank(head, now - window))
-    recent = heapq.nlargest(_RECENT_CONVERSATIONS, heads, key=lambda head: head.at)
+    heads.sort(key=_time, reverse=True)
+    recent = heads[:_RECENT_CONVERSATIONS]
+    ranked = sorted(heads, key=attrgetter("needs", "risk"), reverse=True)[:_LISTED]
     turns = await history.turns(list({head.id for head in ranked + recent}), _LAST_TURNS)
     said = (
         turn
@@ -51,7 +59,7 @@ async def overview(history: History, agents: Sequence[str], only: str | None) ->
         "utterances": [
             {"conversation": turn.conversation, "index": turn.index, "at": turn.at}
             | {"text": turn.text, "affect": turn.affect}
-            for turn in heapq.nlargest(_RECENT_UTTERANCES, said, key=lambda turn: turn.at)
+            for turn in sorted(said, key=_time, reverse=True)[:_RECENT_UTTERANCES]
         ],
     }
 
@@ -59,12 +67,17 @@ async def overview(history: History, agents: Sequence[str], only: str | None) ->
 async def conversation(history: History, name: str) -> View | None:
     head = next((head for head in (await history.index())[0] if head.id == name), None)
     turns = head and (await history.turns([name])).get(name)
-    return _about(head) | {"turns": turns} if head and turns else None
+    return _about(_as_of(head, history.clock())) | {"turns": turns} if head and turns else None
 
 
-def _rank(head: Head, live_since: float) -> tuple[int, float, float]:
-    # The risk of a conversation that has long been quiet must not bury those going on now.
-    return head.needs, head.risk if head.at > live_since else 0.0, head.at
+def _as_of(head: Head, now: float) -> Head:
+    """A user who has long been silent has left, and must not bury those who are here now.
+
+    One who asked for a person may still be waiting, so that need stays, as does abuse.
+    """
+    if now - head.at < _QUIET_SECONDS:
+        return head
+    return replace(head, risk=0.0, needs=head.needs & ~DRIFT)
 
 
 def _about(head: Head) -> View:
@@ -82,32 +95,36 @@ def _row(head: Head, turns: Sequence[Entry]) -> View:
         for turn in reversed(said)
         for phrase in (
             *(signal.phrase for signal in turn.outcome.signals),
-            *(found.text for found in turn.affect.phrases if found.emotions or found.weight),
+            *(p.text for p in turn.affect.phrases if p.kind != Kind.TONE and p.weight),
         )
         if phrase
     ]
+    phrases = list(dict.fromkeys(phrases))[:12]
     return _about(head) | {
         "turns": turns[-1].index + 1,
         "curve": [turn.outcome.attitude for turn in said if not turn.affect.foreign],
-        "recovered": any(o.recovered for o in newest_first) and not newest_first[0].drifting,
+        "drifting": newest_first[0].drifting,
+        "recovered": any(outcome.recovered for outcome in newest_first),
         "signals": list(dict.fromkeys(reasons + signals if head.needs else signals))[:3],
         "text": said[-1].text if said else None,
-        "phrases": list(dict.fromkeys(phrases))[:5],
+        "phrases": [p for p in phrases if not any(p in q and p != q for q in phrases)][:5],
     }
 
 
 def _gauges(tallies: Sequence[Tally], now: float, window: float) -> View:
     live = [tally for tally in tallies if tally.start > now - window]
     count = sum(tally.utterances for tally in live)
-    span = window if len(live) == len(tallies) else WINDOWS * window
+    span = window / 2  # it doubles until the oldest tally fits
+    while tallies and tallies[0].start < now - span:
+        span *= 2
     return {
         "utterances": count,
         "attitude": _attitude(live) if count else None,
         "engagement": sum(tally.emotive for tally in live) / count if count else None,
         "change": _change(live),
         "span": span,
-        "step": span / SLICES,
-        "trend": _trend(tallies, span / SLICES),
+        "step": span / _STEPS,
+        "trend": _trend(tallies, span / _STEPS),
     }
 
 

@@ -33,13 +33,14 @@ function card(agent, window, now, reach) {
     h(
       "div.card-head",
       h("h2", agent.name),
-      h("span.muted", `${say.attitude} · ${say.lastSpan(duration(window))}`),
-      agent.in_need > 0 && h("span.badge.urgent", icon("alarm"), say.agentInNeed(agent.in_need)),
+      h("span.muted", say.lastSpan(duration(window))),
+      agent.in_need > 0 &&
+        h("span.badge.bad", { title: say.inNeed(agent.in_need) }, icon("handoff_request"), count(agent.in_need)),
     ),
     gauge(agent.attitude),
     h(
       "div.facts",
-      agent.utterances ? movement(agent.change) : h("p.muted", say.noTurns(duration(window))),
+      agent.utterances > 0 && movement(agent.change),
       agent.utterances > 0 &&
         h(
           "dl",
@@ -47,7 +48,7 @@ function card(agent, window, now, reach) {
           figure(say.userTurns, count(agent.utterances)),
         ),
     ),
-    trend(agent, now, reach),
+    agent.trend.length ? trend(agent, now, reach) : h("p.no-trend.muted", say.noTurns(duration(window))),
   );
 }
 
@@ -68,7 +69,8 @@ function trend({ trend: steps, span, step }, now, reach) {
     if (!i || start - steps[i - 1][0] > LONGEST_GAP * step) runs.push([]);
     runs.at(-1).push(point);
     const title = `${clock(start, { seconds: true })}  ${signed(attitude)}  ${say.turnCount(turns)}`;
-    marks.push(dot(point, i === steps.length - 1 ? 4 : 1.75, title));
+    const alone = runs.at(-1).length === 1 && !(steps[i + 1]?.[0] - start <= LONGEST_GAP * step);
+    marks.push(dot(point, i === steps.length - 1 ? 4 : alone ? 2.5 : 0.1, title));
   });
   const ticks = [
     { x: 0, words: clock(now - span), anchor: "start" },

@@ -21,6 +21,9 @@ function shape(polarity, size) {
   return svg(`path.${look}`, { d: `M${-1.2 * size} ${-0.8 * size}h${2.4 * size}L0 ${1.3 * size}z` });
 }
 
+const swatch = (polarity) =>
+  svg("svg.icon", { viewBox: "-8 -8 16 16", "aria-hidden": true }, shape(polarity, 5));
+
 function circle(affects, label) {
   const groups = Map.groupBy(affects, (affect) =>
     [affect.polarity, ...place(affect).map((at) => Math.round(at / GRAIN))].join(),
@@ -50,7 +53,9 @@ function circle(affects, label) {
 
 function line({ conversation, index, at, text, affect }) {
   const phrases = affect.phrases.filter((found) => found.text && (found.weight || found.emotions.length));
-  const said = text ? h("bdi", { lang: "ja" }, text) : phrases.map((found) => quoted(found.text));
+  const listed = phrases.filter(({ kind }) => kind !== "tone");
+  const words = new Set((listed.length ? listed : phrases).map((found) => found.text));
+  const said = text ? h("bdi", { lang: "ja" }, text) : [...words].map(quoted);
   const feeling = emotionNames(affect.emotions) || say.polarities[affect.polarity];
   return h(
     "li",
@@ -58,7 +63,7 @@ function line({ conversation, index, at, text, affect }) {
     h(
       "a",
       { href: `#${conversation}` },
-      svg("svg.icon", { viewBox: "-8 -8 16 16", "aria-hidden": true }, shape(affect.polarity, 4.5)),
+      swatch(affect.polarity),
       h("span.said", said),
       h("span.about", `${feeling} · ${clock(at)}`),
     ),
@@ -68,13 +73,14 @@ function line({ conversation, index, at, text, affect }) {
 export function showUtterances({ overview: { utterances } }) {
   const affects = utterances.map(({ affect }) => affect);
   const total = (polarity) => affects.filter((affect) => affect.polarity === polarity).length;
-  const summary = affects.length
-    ? say.circleSummary(affects.length, total("positive"), total("negative"))
-    : say.noUtterances;
+  const legend = Object.keys(LOOKS).map((polarity) =>
+    h("span", swatch(polarity), ` ${say.polarities[polarity]} `, h("strong", total(polarity))),
+  );
   const felt = utterances.filter(({ affect }) => affect.polarity !== "neutral" || affect.emotions.length);
   show(
     byId("utterances"),
-    circle(affects, summary),
-    h("div", h("p.muted", summary), h("ol", felt.slice(0, LISTED).map(line))),
+    circle(affects, `${say.utterances}: ${say.russell}`),
+    affects.length ? h("ol", felt.slice(0, LISTED).map(line)) : h("p.muted", say.noUtterances),
+    affects.length > 0 && h("p.legend.muted", legend),
   );
 }

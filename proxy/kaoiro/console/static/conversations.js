@@ -38,26 +38,24 @@ export function showConversations({ setup, overview }) {
     show(byId("conversations"), h("div.vacant", h("strong", say.noConversations), help));
     return;
   }
-  const least = Math.max(FEW, conversations.filter(({ needs }) => needs.length).length);
-  const shown = expanded ? conversations : conversations.slice(0, least);
-  const more = conversations.length - least;
+  const shown = expanded ? conversations : conversations.slice(0, FEW);
+  const more = conversations.length - FEW;
   show(
     byId("conversations"),
     h("ol.rows", shown.map((found) => row(found, setup, now, several))),
-    held > shown.length || more > 0
-      ? h(
-          "div.more",
-          h("span.muted", say.heldOf(shown.length, count(held))),
-          more > 0 && h("button.quiet", { type: "button" }, expanded ? say.showFewer : say.showMore(more)),
-        )
-      : null,
+    more > 0 &&
+      h(
+        "div.more",
+        h("span.muted", say.heldOf(shown.length, count(held))),
+        h("button.quiet", { type: "button" }, expanded ? say.showFewer : say.showMore(more)),
+      ),
     privacyNote(setup),
   );
 }
 
 function row(found, setup, now, several) {
   const attitude = found.curve.at(-1);
-  const signals = found.signals.map((name) => signalName(setup, name));
+  const signals = found.signals.slice(0, language === "ja" ? 3 : 2).map((name) => signalName(setup, name));
   const about = [several && found.agent, signals.join(language === "ja" ? "、" : ", ")];
   const said = found.text
     ? h("bdi", { lang: "ja" }, found.text)
@@ -70,7 +68,7 @@ function row(found, setup, now, several) {
     h(
       `a.row.${found.needs.length ? "in-need" : ""}`,
       { href: `#${found.id}` },
-      h("span.state", standing(found)),
+      h("span.state", standing({ ...found, needs: found.needs.slice(0, 1) })),
       h("span.said", said),
       h("span.about", [...about, say.turnCount(found.turns)].filter(Boolean).join(" · ")),
       sparkline(found.curve),

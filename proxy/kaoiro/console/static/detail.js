@@ -56,13 +56,13 @@ export function showDetail({ setup, detail, locked }) {
 function body(detail, setup) {
   const { turns } = detail;
   const { engagement, arm, drifting } = turns.at(-1).outcome;
-  const recovered = !drifting && turns.some(({ outcome }) => outcome.recovered);
+  const recovered = turns.some(({ outcome }) => outcome.recovered);
   const figure = (name, value) => h("div", h("dt", name), h("dd", value));
   const said = turns.filter((turn) => turn.role === "user" && !turn.affect.foreign);
   return [
     h(
       "div.summary",
-      h("span.state", standing({ ...detail, recovered }), arm === "holdout" && h("span.badge", say.holdout)),
+      h("span.state", standing({ ...detail, drifting, recovered }), arm === "holdout" && h("span.badge", say.holdout)),
       h(
         "dl",
         figure(say.attitude, said.length ? signed(said.at(-1).outcome.attitude) : "–"),

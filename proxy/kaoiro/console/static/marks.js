@@ -24,7 +24,7 @@ export function icon(name) {
 
 /** The class that colours a signed figure. */
 export function tone(value, deadband = 0.1) {
-  return Math.abs(value) < deadband ? "even" : value < 0 ? "bad" : "good";
+  return Number(Math.abs(value).toFixed(2)) < deadband ? "even" : value < 0 ? "bad" : "good";
 }
 
 export function mood(attitude) {
@@ -33,8 +33,11 @@ export function mood(attitude) {
   return say.moods[names[tone(attitude)]];
 }
 
-export function standing({ needs, risk, recovered }) {
-  if (needs.length) return needs.map((kind) => h("span.badge.urgent", icon(kind), term("needs", kind)));
+export function standing({ needs, risk, drifting, recovered }) {
+  const need = (kind) =>
+    h(`span.badge.${kind === "drift" ? "bad" : "urgent"}`, icon(kind), term("needs", kind));
+  if (needs.length) return needs.map(need);
+  if (drifting) return h("span.badge", icon("drift"), say.notRecovered);
   if (risk >= AT_RISK) return h("span.badge.warning", icon("alarm"), say.atRisk);
   if (recovered) return h("span.badge.good", icon("check"), say.recovered);
   return h("span.badge", say.calm);
@@ -57,7 +60,8 @@ export function marked(text, spans) {
   const letters = [...text];
   const pieces = [];
   let done = 0;
-  for (const { start, end, weight } of spans.toSorted((a, b) => a.start - b.start || b.end - a.end)) {
+  const weightiestFirst = (a, b) => a.start - b.start || Math.abs(b.weight) - Math.abs(a.weight);
+  for (const { start, end, weight } of spans.toSorted(weightiestFirst)) {
     if (start < done || end <= start) continue;
     pieces.push(letters.slice(done, start).join(""));
     pieces.push(h(`mark.${tone(weight, 0.001)}`, letters.slice(start, end).join("")));

@@ -42,10 +42,10 @@ export function turnItem(turn, reaction, setup) {
 function words({ text, length, failed, affect }) {
   if (!text) return h("p.withheld", failed ? say.noAnswer : say.hiddenText(length));
   // Masking moves the text, so the phrases are found again rather than kept by place.
-  const spans = affect.phrases.flatMap(({ text: phrase, weight }) => {
+  const spans = affect.phrases.flatMap(({ text: phrase, kind, weight }) => {
     const at = text.indexOf(phrase);
     const start = [...text.slice(0, at)].length;
-    return at < 0 ? [] : [{ start, end: start + [...phrase].length, weight }];
+    return at < 0 || kind === "tone" ? [] : [{ start, end: start + [...phrase].length, weight }];
   });
   return h("p.words", marked(text, spans));
 }
