@@ -154,3 +154,10 @@ async def test_slack_gets_what_people_need_and_a_user_cannot_ping_them():
         assert formatted.count("<") == 1 and "<https://desk.example/%3C%21" in formatted
         assert "@here" not in formatted
     assert details["type"] == "plain_text" and "&lt;!channel&gt;" in details["text"]
+
+
+async def test_a_receiver_without_blocks_still_shows_a_plain_reference():
+    receiver = Receiver()
+    options = {"format": "slack", "language": "en", "reference": True}
+    await deliver(receiver, alarmed(reference="ticket-7"), **options)
+    assert receiver.bodies[0]["text"].endswith("Conversation: ticket-7")

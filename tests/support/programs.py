@@ -5,8 +5,11 @@ with mosquitto(tmp_path) as broker:
     broker.freeze(); broker.thaw(); broker.kill(); broker.start()
 """
 
+import contextlib
 import getpass
+import itertools
 import json
+import random
 import signal
 import socket
 import subprocess
@@ -20,13 +23,16 @@ from tests.support.needs import program
 
 PATIENCE = 60  # seconds; only a failing test waits this long
 
+_ports = itertools.cycle(random.SystemRandom().sample(range(15_000, 32_000), 5000))
 _direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """Below the ephemeral range, so that no connection takes it while its server is down."""
+    while True:
+        with socket.socket() as probe, contextlib.suppress(OSError):
+            probe.bind(("127.0.0.1", port := next(_ports)))
+            return port
 
 
 def get_json(url):

@@ -31,6 +31,7 @@ _DROPPABLE = {
     "mqtt": ("utterance", "reply", "alarm", "counteraction"),
     "webhook": ("alarm", "counteraction"),
     "log": ("record",),
+    "console": ("record",),
 }
 
 

@@ -1,12 +1,14 @@
 """An alarm or counteraction as a message for a Slack incoming webhook."""
 
 import html
+import re
 from urllib.parse import quote
 
 from kaoiro.conversation import SIGNALS
 from kaoiro.events import AlarmEvent, CounteractionEvent, StaffEvent
 
 _QUOTED_CHARACTERS = 500
+_PLAIN_ID = re.compile(r"[\w-]+")
 _WORDS = {
     "drift": ("ユーザーの態度が悪化しています", "A user is turning against the agent"),
     "handoff_request": ("ユーザーが有人対応を求めています", "A user is asking for a person"),
@@ -46,7 +48,9 @@ def message(event: StaffEvent, language: str) -> dict[str, object]:
     if event.reasons:
         lines.append(f"{say('reasons')}: {', '.join(map(say, event.reasons))}")
     lines.append(f"{say('attitude')}: {event.attitude:+.2f}")
-    ours = [*lines, f"{say('conversation')}: {event.conversation}"]
+    # A client chooses the reference, so formatted text gets it only if it is a plain id.
+    plain = event.reference if _PLAIN_ID.fullmatch(event.reference or "") else event.conversation
+    ours = [*lines, f"{say('conversation')}: {plain}"]
     lines.append(f"{say('conversation')}: {event.reference or event.conversation}")
     if event.text:
         lines.append(f"{say('said')}: {event.text[:_QUOTED_CHARACTERS]}")
