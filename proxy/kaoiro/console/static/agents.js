@@ -70,7 +70,7 @@ function trend({ trend: steps, span, step }, now, reach) {
     runs.at(-1).push(point);
     const title = `${clock(start, { seconds: true })}  ${signed(attitude)}  ${say.turnCount(turns)}`;
     const alone = runs.at(-1).length === 1 && !(steps[i + 1]?.[0] - start <= LONGEST_GAP * step);
-    marks.push(dot(point, i === steps.length - 1 ? 4 : alone ? 2.5 : 0.1, title));
+    marks.push(dot(point, i === steps.length - 1 ? 4 : alone ? 2.5 : 0.1, title, tone(attitude)));
   });
   const ticks = [
     { x: 0, words: clock(now - span), anchor: "start" },

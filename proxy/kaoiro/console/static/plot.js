@@ -32,9 +32,9 @@ function rule(y, look) {
   return svg(`line.${look}`, { x1: 0, x2: "100%", y1: height, y2: height });
 }
 
-export function dot(point, radius, title) {
+export function dot(point, radius, title, look = tone(point.y)) {
   const { x, y } = place(point);
-  return svg(`circle.dot.${tone(point.y)}`, { cx: x, cy: y, r: radius }, title && svg("title", title));
+  return svg(`circle.dot.${look}`, { cx: x, cy: y, r: radius }, title && svg("title", title));
 }
 
 /** `reach` is the attitude at the top edge, by which the caller has already divided. */
