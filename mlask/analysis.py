@@ -41,6 +41,7 @@ class Shift(StrEnum):
     OTHER_PERSON = "other_person"
     WISH = "wish"
     TOPIC = "topic"  # talked about, and not felt
+    BACKGROUND = "background"  # it describes something that the sentence is not about
     NOT_EMOTIVE = "not_emotive"  # paper mode: the utterance has no emoteme
 
 

@@ -8,7 +8,7 @@ from mlask.emotions import NEAREST_OPPOSITES, OPPOSITES, VALENCE, Emotion
 from mlask.lexicon import Row
 from mlask.matching import Match
 from mlask.normalization import Normalized
-from mlask.scope import is_thwarted, last_contrast, place, quoted_tokens
+from mlask.scope import is_qualified, is_thwarted, last_contrast, place, quoted_tokens
 from mlask.shifters import degree, read_ending
 from mlask.tokens import Token
 
@@ -18,7 +18,8 @@ WEIGHTS = {1: 0.65, 2: 0.9, 3: 1.3}
 _WEAK_EVALUATION = 0.4
 _DENIED = 0.65  # 悪くない is faint praise, whereas 良くない is a full complaint
 _CONCEDED = 0.3
-_PLAIN = frozenset({Shift.INTENSIFIED, Shift.SOFTENED})
+_QUALIFIED = 0.5
+_PLAIN = frozenset({Shift.INTENSIFIED, Shift.SOFTENED, Shift.BACKGROUND, Shift.CONCEDED})
 
 
 def read_symbols(
@@ -104,11 +105,18 @@ def _read(text: str, tokens: Sequence[Token], match: Match[Row]) -> tuple[Eviden
     else:
         if negated != placed.flipped:
             emotions = _opposites(emotions, NEAREST_OPPOSITES)
-            weight = min(-weight, _DENIED) if weight <= 0 else -max(weight, WEIGHTS[1])
+            weight = -row.sign * (_DENIED if row.sign < 0 else max(weight, WEIGHTS[1]))
             shifts = (Shift.NEGATED,)
+            if weight < 0 and not emotions:
+                emotions = (Emotion.IYA,)
         elif weight > 0 and is_thwarted(tokens, ending):
             emotions, weight, shifts = (Emotion.AWARE,), -WEIGHTS[2], (Shift.THWARTED,)
-        factor = ending.factor * placed.factor * degree(tokens, match.first)
+        elif weight > 0 and is_qualified(tokens, ending):
+            weight, shifts = weight * _QUALIFIED, (Shift.CONCEDED,)
+        if placed.factor != 1:
+            weight *= placed.factor
+            shifts += (Shift.BACKGROUND,)
+        factor = ending.factor * degree(tokens, match.first)
         if factor != 1:
             weight *= factor
             shifts += (Shift.INTENSIFIED if factor > 1 else Shift.SOFTENED,)
@@ -128,9 +136,8 @@ def _concede(
     for index in counted:
         each = found[index]
         if matches[index].first < turn and each.weight * later < 0:
-            found[index] = each._replace(
-                emotions=(), weight=each.weight * _CONCEDED, shifts=(*each.shifts, Shift.CONCEDED)
-            )
+            shifts = tuple(dict.fromkeys((*each.shifts, Shift.CONCEDED)))
+            found[index] = each._replace(emotions=(), weight=each.weight * _CONCEDED, shifts=shifts)
     return found
 
 

@@ -17,6 +17,7 @@ T = TypeVar("T")
 
 BREAKS = frozenset({"補助記号", "記号", "空白"})
 _GRAMMAR = frozenset({"助詞", "助動詞"})
+_PARTICLES = ("て", "で", "と", "が", "ば", "たら", "やが")  # rows that are meant as endings
 _VALUE = ""  # where a trie node keeps its entries; no token has this key
 _KANJI = re.compile(r"[一-鿿々]")
 _KATAKANA = re.compile(r"[ァ-ヶ]")
@@ -75,6 +76,8 @@ class PhraseTable(Generic[T]):
         reading = "".join(token.reading or token.folded for token in tokens)
         if len(reading) >= 3 and _KANJI.search(phrase) and not literal:
             self._add_letters(reading, derived)
+            if len(tokens) == 3 and tokens[1].key == TOPIC and len(reading) >= 5:
+                self._add_letters(tokens[0].reading + tokens[2].reading, derived)  # はらたつ
             if tokens[-1].pos == "形容詞" or reading.endswith("う"):
                 self._add_respellings(reading, derived)
         for spelling in spellings:
@@ -124,6 +127,7 @@ class PhraseTable(Generic[T]):
         stem = letters[:-1]
         if letters.endswith("う") and len(letters) >= 4:
             self._add_letters(stem + "ー", entry)  # さいこー
+            self._add_letters(stem + "お", entry)
         if not letters.endswith("い"):
             return
         endings = [stem + ending for ending in _ADJECTIVE_ENDINGS]
@@ -135,6 +139,8 @@ class PhraseTable(Generic[T]):
         # Clipped forms are exclamations, and elsewhere part of another word: 悪くなっ|た.
         clipped = entry._replace(closes=True)
         self._add_letters(stem + "っ", clipped)
+        if len(stem) == 2 or stem[-1] in "ゃゅょ":
+            self._add_letters(f"{stem[0]}っ{stem[1:]}", clipped)  # うっざ
         if len(stem) >= 4:
             self._add_letters(stem, clipped)
 
@@ -280,25 +286,33 @@ def _may_intervene(tokens: Sequence[Token], index: int) -> bool:
 def _plausible(entry: _Entry, tokens: Sequence[Token], first: int, last: int) -> bool:
     """Whether equal letters are the same word, and not a homophone or a chance run of kana."""
     head = tokens[first]
+    bound = head.pos in _GRAMMAR or head.pos == "接尾辞"
+    if bound and first and tokens[first - 1].form and not entry.written.startswith(_PARTICLES):
+        return False  # It ends the word before: the やすい of 使いやすい is not 安い.
     if last - first == 1:
         if not head.reading:
             return True
-        if head.pos in _GRAMMAR or head.pos == "接尾辞":
-            # The づらい of 使いづらい is not つらい, nor the やすい of 使いやすい 安い.
-            return head.surface == entry.written and not (first and tokens[first - 1].form)
+        if bound:
+            return head.surface == entry.written
+        if head.pos == "動詞" and head.folded != head.base and head.surface == entry.written:
+            return last == len(tokens) or tokens[last].key not in (
+                "ます",
+                "た",
+                "て",
+            )  # お腹がすき|ます
         if entry.written:
             same_script = head.surface[0] == entry.written[0]
             if not head.native:
                 return same_script and not entry.derived  # スキー is not すきー
             return same_script or len(head.base) > 3 or not _KATAKANA.match(entry.written)
         return head.native and head.surface != head.folded
-    if head.pos in _GRAMMAR and first and tokens[first - 1].form:
-        return False  # it is the ending of the word before
     if entry.written and not entry.derived:
         return True
     size = sum(len(token.folded) for token in tokens[first:last])
     if head.surface != head.folded:
         return True
+    if tokens[last - 1].reading and not tokens[last - 1].native:
+        return False  # そう|か|ユー
     if first and tokens[first - 1].key == "て" and head.subpos == "非自立可能":
         return False  # 分かって|きたねー
     if tokens[last - 1].folded[-1] in "ーっ":

@@ -18,7 +18,7 @@ _CLOSING = {"「": "」", "『": "』", "“": "”", '"': '"'}
 _STATES = frozenset({"居る", "有る", "出来る", "呉れる"})
 # In the background, as 綺麗 is in 綺麗な部屋に荷物を置く.
 _BACKGROUND = 0.35
-_RECOUNTED = 0.7
+_RECOUNTED = 0.8
 
 
 class Clause(NamedTuple):
@@ -83,6 +83,16 @@ def is_thwarted(tokens: Sequence[Token], ending: Ending) -> bool:
     return any(_is_noni(tokens, index) for index in (at, at + 1) if index < len(tokens))
 
 
+def is_qualified(tokens: Sequence[Token], ending: Ending) -> bool:
+    """便利なんだけど、…: praise that only leads up to a "but"."""
+    for index in range(ending.end, min(ending.end + 3, len(tokens) - 3)):
+        if tokens[index].key == "けれど":
+            return True
+        if tokens[index].key not in ("だ", "の"):
+            break
+    return False
+
+
 def place(tokens: Sequence[Token], match: Match[Row], ending: Ending, sign: int) -> Placed:
     """`sign` is the phrase's valence after its negations."""
     row = match.value
@@ -92,7 +102,7 @@ def place(tokens: Sequence[Token], match: Match[Row], ending: Ending, sign: int)
         return Placed(None if _outlasts_scope(tokens, row, ending) else ending.scope)
     if _is_compound(tokens, match):
         return Placed(Shift.TOPIC)
-    seems = any(token.key == "そう" for token in tokens[match.last : ending.end])
+    seems = any(token.key in ("そう", "様", "みたい") for token in tokens[match.last : ending.end])
     if row.kind is Kind.EXPRESSION and _is_anothers(lead, tail, seems):
         return Placed(Shift.OTHER_PERSON)
     if tail.pos in BREAKS or tail.pos == "感動詞" or tail.subpos == "終助詞":
@@ -149,7 +159,7 @@ def _in_question(
     if sign < 0 and asks_why and (evaluates or ending.negations or "こんな" in keys):
         return Placed()  # なんでこんなに遅いの？
     if modifies:
-        return Placed(Shift.QUESTION)
+        return Placed(None if "こんな" in keys and sign > 0 and not asks_why else Shift.QUESTION)
     if ending.negations == 1 and (evaluates or row.emotions[0] is Emotion.IYA):
         if not clause.explains:
             return Placed(flipped=True)  # ひどくない？
@@ -197,12 +207,13 @@ def _read_clause(tokens: Sequence[Token], last: int, end: int) -> Clause:
             break
         before = tokens[index - 1]
         bare_no = key == "の" and token.subpos != "格助詞"
+        request |= key == "て" and _is_plea(tokens, index) and before.key != "ない" and index > end
         if token.subpos == "終助詞":
             question |= key in ("か", "け", "かしら")
             if key == "な" and before.key == "か" and not explains:
                 question = False  # 少し怖いかな only softens, unlike 怖いのかな
                 continue
-            agreement = not question and key in ("ね", "な", "よ", "じゃん")
+            agreement = key in ("よ", "じゃん") or (not question and key in ("ね", "な"))
             explains |= key == "の"
         elif token.subpos == "準体助詞":
             explains = True
@@ -247,7 +258,7 @@ def _is_compound(tokens: Sequence[Token], match: Match[Row]) -> bool:
     is_noun = after.pos == "名詞" or (after.pos == "接尾辞" and after.subpos == "名詞的")
     mimetic = tail.folded[:2] == tail.folded[2:] or tail.folded.endswith("り")
     slang = not after.reading or after.key in ("笑い", "草", "泣き", "涙", "中")
-    return is_noun and not mimetic and not slang and after.subpos != "数詞"
+    return is_noun and not mimetic and not slang
 
 
 def _is_anothers(lead: Sequence[Token], tail: Token, seems: bool) -> bool:
@@ -265,11 +276,12 @@ def _is_anothers(lead: Sequence[Token], tail: Token, seems: bool) -> bool:
         if noun.key in words["self"]:
             return False
         if noun.key in words["other"] and not (joined and particle.lemma != "は"):
-            if tail.pos == "動詞":
+            if tail.pos == "動詞" or tail.key == "がる":
                 # These take their cause as the subject: 上司がむかつく.
                 return tail.lemma not in ("むかつく", "立つ", "来る", "苛つく", "助かる")
             has_object = any(token.key == TOPIC for token in lead[index + 1 :])
-            return seems or (has_object and particle.lemma == "は")
+            if seems or (has_object and particle.lemma == "は"):
+                return True
     return False
 
 

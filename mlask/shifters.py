@@ -42,7 +42,9 @@ _SCOPES = {
     Role.MENTION: Shift.TOPIC,
 }
 _ROLE = ""  # where a trie node keeps its role
-_FILLERS = frozenset({TOPIC, "ます", "だ", "御"})
+_FILLERS = frozenset(
+    {TOPIC, "ます", "だ", "御", "なんて", "なんか", "など", "一切", "何", "一", "度", "つ"}
+)
 
 
 class Grammar(NamedTuple):
@@ -160,6 +162,8 @@ def _in_context(role: Role, tokens: Sequence[Token], first: int, at: int, end: i
             return None
         if head.form == "仮定形":
             return Role.CONDITION
+    elif role is Role.PROHIBITION and head.surface == "て" and tokens[at + 1].key == "成る":
+        return Role.EMPHASIS  # 悔しくてならない, and not 諦めてはならない
     elif role is Role.CONDITION and head.key == "で" and before.pos == "助詞":
         return None
     elif role is Role.TAG and final.key == "の" and not plain and head.key == "で":

@@ -19,11 +19,14 @@ HEADS = ("positive", "negative", "ikari", "kowa", "iya", "yasu")
 NEGATIVE_TYPES = (Emotion.AWARE, Emotion.IKARI, Emotion.KOWA, Emotion.IYA)
 POSITIVE_TYPES = (Emotion.YOROKOBI, Emotion.YASU)
 BIAS = "<bias>"
+COMPLAINTS = frozenset({"<-strong>", "<-weak>"})
 _EDGE = "<>"
+_FAINTEST_CUE = 0.2
 _BY_SURFACE = frozenset({"助詞", "助動詞"})
 _MARKS = frozenset("！…〜・♪")
 _HIDDEN = frozenset({"固有名詞", "数詞"})
 
+Cue = tuple[int, int, str]  # start, end, feature
 Weights = dict[str, tuple[float, ...]]
 
 
@@ -86,11 +89,13 @@ class ToneModel:
         odds = [0.0, ikari, kowa, iya]
         return Tone(-1, probability, NEGATIVE_TYPES[odds.index(max(odds))])
 
-    def cue(self, tokens: Sequence[Token], words: list[str], sign: float) -> tuple[int, int, str]:
-        """The span of the word or pair that speaks most for one side; empty if there is none."""
+    def cue(self, tokens: Sequence[Token], words: list[str], sign: int) -> Cue | None:
+        """The word or pair of words that speaks most for one side."""
+        if not sign:
+            return None
         head = 0 if sign > 0 else 1
         weights = self.weights
-        best, start, end, phrase = 0.0, 0, 0, ""
+        best, start, end, phrase = _FAINTEST_CUE, 0, 0, ""
         previous, carried = "<", 0.0
         for index, word in enumerate(words):
             single = weights.get(word)
@@ -105,7 +110,7 @@ class ToneModel:
                     best, phrase = pair[head] + carried + own, f"{previous} {word}"
                     start, end = tokens[index - 1].start, tokens[index].end
             previous, carried = word, own
-        return start, end, phrase
+        return (start, end, phrase) if phrase else None
 
 
 def damping(size: int) -> float:

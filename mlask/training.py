@@ -1,7 +1,7 @@
 """Fits the tone model to labelled text. Needs numpy and scipy."""
 
 import json
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,10 +20,12 @@ from mlask.tokens import tag
 # Chosen by cross-validation: see benchmarks/analyzer_tuning.py.
 PENALTY = 1.2
 FEWEST_UTTERANCES = 2  # a rarer feature is noise, and might be someone's own words
-AGENT_TURN = 0.5  # we read users, but an agent's turn still teaches something
+AGENT_TURN = 0.4  # we read users, but an agent's turn still teaches something
 MODEL_WRITTEN = 2.0  # there is less of it, and it covers more domains
 CALM = 2.0
-_SMALLEST_WEIGHT = 0.03
+SMALL_TALK = 0.6
+FEELING = 1.25  # offsets all that calm text
+_SMALLEST_WEIGHT = 0.05
 _SIDES = {
     Polarity.NEUTRAL: [True, False, False],
     Polarity.POSITIVE: [False, True, False],
@@ -36,7 +38,8 @@ Weights of the tone model, written by `kaoiro lexicon train`.
 Licence: CC BY-SA 4.0 (https://creativecommons.org/licenses/by-sa/4.0/). The shipped weights, and
 any adapted from them, are learned from the NAIST emotional dialogue corpus (Yoshino, Ishikawa,
 Mizukami, Sakti, Suzuki and Nakamura, LREC 2018; JST PRESTO JPMJPR165B; CC BY-SA 4.0), the
-Accommodation Search Dialog Corpus (Megagon Labs; CC BY 4.0) and model-written text."""
+Accommodation Search Dialog Corpus (Megagon Labs; CC BY 4.0), RealPersonaChat (nu-dialogue;
+CC BY-SA 4.0) and model-written text."""
 
 
 class Example(NamedTuple):
@@ -52,7 +55,7 @@ def read_examples(path: Path) -> list[Example]:
     examples = []
     for place, row in _json_rows(path) if is_json else read_table(path, ["text", "polarity"]):
         try:
-            examples.append(_example(row))
+            examples.append(parse_example(row))
         except ValueError as error:
             raise LexiconError(f"{place}: {error}") from None
     if not examples:
@@ -60,18 +63,15 @@ def read_examples(path: Path) -> list[Example]:
     return examples
 
 
-def read_calm(path: Path) -> list[Example]:
-    """The user's turns of a dialogue file in which nobody is upset."""
-    examples = []
-    for place, row in _json_rows(path):
-        try:
-            texts = [turn["text"] for turn in row["turns"] if turn["role"] == "user"]
-        except (KeyError, TypeError):
-            raise LexiconError(f"{place}: expected `turns`, each with `role` and `text`") from None
-        examples += [Example(str(text), None, (), CALM) for text in texts]
-    if not examples:
-        raise LexiconError(f"{path}: no user turns")
-    return examples
+def calm_examples(texts: Iterable[str]) -> list[Example]:
+    """From turns in which nobody is upset."""
+    return [Example(text, None, (), CALM) for text in texts]
+
+
+def small_talk_examples(texts: Iterable[str]) -> list[Example]:
+    """From everyday chat, whose turns are mostly calm unless they hold a negative phrase."""
+    quiet = [text for text in texts if tone.COMPLAINTS.isdisjoint(_features(text))]
+    return [Example(text, None, (), SMALL_TALK) for text in quiet]
 
 
 def model_written() -> dict[str, list[Example]]:
@@ -86,12 +86,16 @@ def fit(examples: Sequence[Example], prior: tone.Weights | None = None) -> tone.
     """Logistic regression, drawn toward `prior` so that a little text adapts it and no more."""
     prior = prior or {}
     present = [_features(example.text) for example in examples]
-    counts = Counter(feature for each in present for feature in each)
+    counts: defaultdict[str, float] = defaultdict(float)
+    for example, each in zip(examples, present, strict=True):
+        for feature in each:
+            counts[feature] += 1 if example.polarity else 0.25
     learned = {feature for feature, count in counts.items() if count >= FEWEST_UTTERANCES}
     names = sorted({tone.BIAS, *learned, *prior})
     design = _design(present, names)
     start = np.array([prior.get(name, (0.0,) * len(tone.HEADS)) for name in names])
-    weights = np.array([example.weight for example in examples])
+    felt = (Polarity.POSITIVE, Polarity.NEGATIVE)
+    weights = np.array([e.weight * (FEELING if e.polarity in felt else 1) for e in examples])
 
     # The classes that each example allows, with each head's reference class first.
     heads = (
@@ -115,20 +119,41 @@ def fit(examples: Sequence[Example], prior: tone.Weights | None = None) -> tone.
 
 
 def train(
-    paths: Iterable[Path], output: Path, calm: Iterable[Path] = (), fresh: bool = False
+    paths: Iterable[Path],
+    output: Path,
+    calm: Iterable[Path] = (),
+    small_talk: Iterable[Path] = (),
+    fresh: bool = False,
 ) -> tuple[int, int]:
     """Writes weights, and returns the numbers of examples and of features.
 
     It adapts the shipped weights, or with `fresh` starts anew from the model-written text.
     """
     examples = [example for path in paths for example in read_examples(path)]
-    examples += [example for path in calm for example in read_calm(path)]
+    examples += calm_examples(text for path in calm for text in _user_turns(path))
+    examples += small_talk_examples(text for path in small_talk for text in _user_turns(path))
     if fresh:
         examples += [example for domain in model_written().values() for example in domain]
     weights = fit(examples, None if fresh else tone.load().weights)
+    write(weights, output)
+    return len(examples), len(weights)
+
+
+def write(weights: tone.Weights, output: Path) -> None:
     rows = ([name, *(f"{value:g}" for value in values)] for name, values in weights.items())
     write_table(output, _LICENCE, ["feature", *tone.HEADS], rows)
-    return len(examples), len(weights)
+
+
+def _user_turns(path: Path) -> list[str]:
+    texts = []
+    for place, row in _json_rows(path):
+        try:
+            texts += [str(turn["text"]) for turn in row["turns"] if turn["role"] == "user"]
+        except (KeyError, TypeError):
+            raise LexiconError(f"{place}: expected `turns`, each with `role` and `text`") from None
+    if not texts:
+        raise LexiconError(f"{path}: no user turns")
+    return texts
 
 
 def _json_rows(path: Path) -> Iterator[tuple[str, Any]]:
@@ -140,7 +165,7 @@ def _json_rows(path: Path) -> Iterator[tuple[str, Any]]:
                 raise LexiconError(f"{path}:{number}: not a line of JSON") from None
 
 
-def _example(row: Any) -> Example:
+def parse_example(row: Any) -> Example:
     if not isinstance(row, dict) or not isinstance(row.get("text"), str) or not row["text"]:
         raise ValueError("the row has no text")
     if row.get("polarity") not in tuple(Polarity):

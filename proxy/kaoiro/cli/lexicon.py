@@ -63,6 +63,10 @@ def train(
     calm: Annotated[
         list[Path] | None, typer.Option(help="Dialogues in which no user is upset. Repeatable.")
     ] = None,
+    small_talk: Annotated[
+        list[Path] | None,
+        typer.Option(help="Everyday dialogues, taken as calm but for listed words. Repeatable."),
+    ] = None,
     fresh: Annotated[
         bool, typer.Option("--fresh", help="Start anew, and not from the shipped weights.")
     ] = False,
@@ -77,7 +81,7 @@ def train(
         ) from None
 
     _protect(output, force)
-    examples, features = training.train(labelled, output, calm or (), fresh)
+    examples, features = training.train(labelled, output, calm or (), small_talk or (), fresh)
     typer.echo(f"Learned from {examples:,} utterances; wrote {features:,} features to {output}.")
 
 
