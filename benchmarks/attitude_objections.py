@@ -27,7 +27,8 @@ LABELS = ("calm", *HEADS)
 HEADER = """\
 # format: 1
 # The objection model's weights, made by benchmarks/attitude_objections.py. CC BY-SA 4.0.
-# Learned from model-written text, and from RealPersonaChat (nu-dialogue, CC BY-SA 4.0).
+# Learned from model-written text, RealPersonaChat (nu-dialogue) and NAIST's dialogues with a
+# robot (Yoshino et al., LREC 2018), both CC BY-SA 4.0.
 feature\tmild\tannoyed
 """
 
@@ -50,6 +51,11 @@ def borrowed():
     texts = [turn["text"] for chat in chats for turn in chat["turns"]]
     for text in random.Random(0).sample(texts, 6000):
         yield text, "calm", 0.2
+    path = Path(os.environ["CORPORA"], "utterances", "naist-train.jsonl")
+    rows = map(json.loads, path.read_text(encoding="utf-8").splitlines())
+    texts = sorted({row["text"] for row in rows if row["polarity"] != "negative"})
+    for text in random.Random(0).sample(texts, 3000):
+        yield text, "calm", 0.15
 
 
 def fit(examples):

@@ -4,7 +4,8 @@ from kaoiro.conversation.memory import RECENT_TURNS, AgentMemory, Cues, Memory, 
 from kaoiro.conversation.turn import Signal, Turn, Wording
 
 _MOST_WHOLES = 16
-_PLAIN = {"agent_misunderstands": 0.6, "agent_repeats": 0.7, "agent_fails": 0.1}
+_PLAIN = {"agent_misunderstands": 0.6, "agent_repeats": 0.8, "agent_fails": 0.1}
+_IDLE = ("agent_ignores", "agent_parrots")
 _DOUBTFUL = {"agent_repeats": 0.3, "agent_apologises": 0.6, "agent_ignores": 1.0}
 
 
@@ -26,11 +27,13 @@ def agent_signs(
     if not user.wants_same:
         cues.put("agent_repeats", _repetition(memory, now, cues))
         if memory.reply is None and user.recent and "agent_misunderstands" not in cues:
-            cues.put("agent_ignores", _straying(memory, now, cues))
+            _weigh_relevance(memory, now, cues)
 
     earlier = memory.reply or Reply()
     missed = earlier.missed or _reaches(cues, _PLAIN)
     doubtful = missed or earlier.doubtful or _reaches(cues, _DOUBTFUL)
+    if "agent_questions" in cues and user.recent and not doubtful and cues.keys().isdisjoint(_IDLE):
+        cues.put("agent_asks", 1.0)
     agent = AgentMemory(
         (*agent.recent[1 - RECENT_TURNS :], now),
         (*agent.wholes[1 - _MOST_WHOLES :], now.whole),
@@ -61,13 +64,15 @@ def _repetition(memory: Memory, now: Wording, cues: Cues) -> float:
     user, agent = memory.user, memory.agent
     terms = set(now.terms)
     if now.whole and now.whole in agent.wholes:
-        if user.objected:
+        if user.objected and len(terms) >= 2:
             return 1.0
         # かしこまりました, 1,200円です, a menu and a form's prompt all recur in a good chat.
         if "agent_answers" in cues and len(terms) >= 2:
             return 0.1
-        if len(terms) < 2 or now.whole != agent.wholes[-1]:
-            return 0.3
+        if now.whole != agent.wholes[-1]:
+            return 0.3 if len(terms) < 2 or now.asks else 0.5
+        if len(terms) < 2 and not now.asks:
+            return 0.6 if user.objected else 0.3
         return 0.4 if user.wants_similar and not now.asks else 1.0
 
     asked = terms.intersection(user.recent[-1].terms) if user.recent else set()
@@ -76,7 +81,8 @@ def _repetition(memory: Memory, now: Wording, cues: Cues) -> float:
         shared = len(terms.intersection(old.terms))
         if shared < 3:
             continue
-        likeness = shared / (len(terms) + len(old.terms) - shared)
+        # Short turns are alike by chance, and the more so when both echo the user's words.
+        likeness = shared / (len(terms) + len(old.terms) - shared + min(len(asked), 2))
         # An answer has moved on, however alike it is, if it takes up something new from the user,
         # or asks for a form's next field.
         next_field = now.asks and old.asks and 2 <= len(terms) - shared <= 8
@@ -86,17 +92,23 @@ def _repetition(memory: Memory, now: Wording, cues: Cues) -> float:
             factor = 0.35 if user.wants_similar else 0.7
         else:
             factor = 0.6 if user.wants_similar else 1.4
+        if not user.objected:
+            factor *= min(shared / 7, 1.0)
         strength = max(strength, (likeness - 0.15) * factor)
     return strength
 
 
-def _straying(memory: Memory, now: Wording, cues: Cues) -> float:
-    """How far an answer is from what the user said. Right answers can be far too: a weak sign."""
+def _weigh_relevance(memory: Memory, now: Wording, cues: Cues) -> None:
+    """Does an answer take up what the user said? A right one need not, so these are weak signs."""
     said, terms = memory.user.recent[-1], set(now.terms)
     shared = len(terms.intersection(said.terms))
-    if "agent_answers" in cues or (said.terms and shared / len(said.terms) >= 0.5):
-        return 0.0
-    if said.asks and len(said.terms) >= 2 and len(terms) >= 2 and not shared:
-        return 0.5 if "agent_questions" in cues else 1.0
+    if "agent_answers" in cues:
+        return
+    if shared >= 2 and shared == len(terms) and not said.asks and "agent_questions" in cues:
+        cues.put("agent_parrots", shared / 4)
+    if said.terms and shared / len(said.terms) >= 0.7:
+        return
+    if said.asks and len(said.terms) >= 2 and not shared:
+        cues.put("agent_ignores", 0.4 if len(terms) < 2 else 0.8 if "agent_questions" in cues else 1.0)
     before = memory.agent.recent[-1].terms if memory.agent.recent else ()
-    return 0.5 * min(len(terms.difference(said.terms, before)) / 12, 1.0)
+    cues.put("agent_strays", len(terms.difference(said.terms, before)) / 12)

@@ -21,12 +21,14 @@ def with_feeling(cues: tuple[Signal, ...], analysis: Analysis) -> tuple[Signal, 
         and each.kind in (Kind.EXPRESSION, Kind.EVALUATION)
         and (not each.emotions or _HOSTILE.intersection(each.emotions))
     ]
+    if analysis.polarity is not Polarity.NEGATIVE:
+        hostile = []
     angry = next((each for each in hostile if Emotion.IKARI in each.emotions), None)
     if exclaims:
         phrase = exclaims.phrase
     elif angry:
         phrase = angry.phrase
-    elif hostile and analysis.polarity is Polarity.NEGATIVE and "user_confides" not in found:
+    elif hostile and "user_confides" not in found:
         phrase = hostile[0].phrase
     else:
         return cues

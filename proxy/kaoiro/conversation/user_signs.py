@@ -8,6 +8,7 @@ from kaoiro.conversation.turn import Signal, Turn, Wording
 _MOST_TERMS = 20
 _VENTING_TURNS = 3
 _CURT_LENGTH = 10
+_PLAIN_SIZE = log(12)
 _PROTESTS = ("user_complains", "user_remarks", "user_cold", "user_gives_up", "user_objects")
 # These answer something. In an opening turn the same words report a problem.
 _REACTIONS = ("user_corrects", "user_puzzled", "user_repeats")
@@ -50,6 +51,8 @@ def user_signs(memory: Memory, turn: Turn) -> tuple[Memory, tuple[Signal, ...]]:
     objected = objections - cues.strength("user_repeats") / 2 >= 0.4
     if objected:
         cues.drop("user_engaged")
+    elif "user_negative" not in cues:
+        cues.put("user_elaborates", (size - _PLAIN_SIZE) / 1.5)
     closes = "user_thanks" in cues or "user_asks_again" in cues
     user = UserMemory(
         recent=(*user.recent[1 - RECENT_TURNS :], now),
