@@ -109,6 +109,8 @@ def _weigh_relevance(memory: Memory, now: Wording, cues: Cues) -> None:
     if said.terms and shared / len(said.terms) >= 0.7:
         return
     if said.asks and len(said.terms) >= 2 and not shared:
-        cues.put("agent_ignores", 0.4 if len(terms) < 2 else 0.8 if "agent_questions" in cues else 1.0)
+        cues.put(
+            "agent_ignores", 0.4 if len(terms) < 2 else 0.8 if "agent_questions" in cues else 1.0
+        )
     before = memory.agent.recent[-1].terms if memory.agent.recent else ()
     cues.put("agent_strays", len(terms.difference(said.terms, before)) / 12)

@@ -28,6 +28,7 @@ from kaoiro.conversation import (
 from kaoiro.conversation.estimates import REMEMBERED
 from kaoiro.conversation.profile import HIGHEST_THRESHOLD
 from kaoiro.errors import UsageError
+from kaoiro.evaluation.samples import listed
 from kaoiro.evaluation.scoring import Scored
 
 FEWEST = 20
@@ -160,11 +161,15 @@ def rho(x: Values, y: Values, axis: int = -1) -> Values:
 
 
 def calibrate(
-    conversations: Iterable[Scored], prior: Profile, share: float, rating: str | None = None
+    conversations: Iterable[Scored],
+    prior: Profile,
+    share: float,
+    rating: str | None = None,
+    agents: Sequence[str] = (),
 ) -> Calibration:
     if not 0 < share < 1:
         raise UsageError(f"--alarm-share lies between 0 and 1, such as 0.05 for 5%; not {share:g}")
-    chats, rated, total = _sample(conversations)
+    chats, rated, total = _sample(conversations, agents)
     if total < FEWEST:
         raise UsageError(
             f"calibrating needs at least {FEWEST} conversations in which the user speaks Japanese, "
@@ -212,25 +217,31 @@ class _Reservoir(list[Chat]):
             self[place] = chat
 
 
-def _sample(conversations: Iterable[Scored]) -> tuple[list[Chat], list[Chat], int]:
+def _sample(
+    conversations: Iterable[Scored], agents: Sequence[str]
+) -> tuple[list[Chat], list[Chat], int]:
     # Few users leave a rating, so rated conversations are sampled apart from the rest.
     everyone, rated = _Reservoir(), _Reservoir()
+    known: set[str] = set()
     for scored in conversations:
-        if scored.engagement is not None:
+        known.add(scored.agent)
+        if scored.engagement is not None and (not agents or scored.agent in agents):
             chat = chat_of(scored)
             everyone.offer(chat)
             if chat.ratings:
                 rated.offer(chat)
+    if unknown := set(agents) - known:
+        raise UsageError(f"the logs have no agent {min(unknown)!r}, only {listed(sorted(known))}")
     return everyone, rated, everyone.seen
 
 
 def _choose_rating(chats: Sequence[Chat], wanted: str | None) -> str | None:
     names = Counter(name for chat in chats for name in chat.ratings)
-    listed = ", ".join(names) or "none"
+    found = listed(names) or "none"
     if wanted is not None and wanted not in names:
-        raise UsageError(f"no conversation has the rating {wanted!r}; the logs have: {listed}")
+        raise UsageError(f"no conversation has the rating {wanted!r}; the logs have: {found}")
     if wanted is None and len(names) > 1 and "overall" not in names:
-        raise UsageError(f"the logs have several ratings; choose one with --rating: {listed}")
+        raise UsageError(f"the logs have several ratings; choose one with --rating: {found}")
     return wanted or ("overall" if "overall" in names else next(iter(names), None))
 
 

@@ -1,0 +1,81 @@
+"""`kaoiro calibrate`"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from kaoiro.cli.evaluating import Agents, Json, need_statistics, put
+from kaoiro.cli.options import Logs, Source, reads_logs
+from kaoiro.errors import UsageError
+
+if TYPE_CHECKING:
+    from kaoiro.evaluation.calibration import Calibration
+
+
+@reads_logs
+def calibrate(
+    logs: Logs,
+    source: Source,
+    alarm_share: Annotated[
+        float, typer.Option(help="The share of conversations that should raise a drift alarm.")
+    ] = 0.05,
+    rating: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="The rating to fit, high for good, if there are several."
+        ),
+    ] = None,
+    agents: Agents = None,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="Where to write the profile.")
+    ] = Path("profile.json"),
+    force: Annotated[bool, typer.Option("--force", help="Replace that file if it exists.")] = False,
+    json: Json = False,
+) -> None:
+    """Fit the alarm threshold to your logs, and the weights to your users' ratings."""
+    need_statistics("calibrate")
+    from rich.text import Text
+
+    from kaoiro.conversation import load_profile
+    from kaoiro.evaluation import calibration
+    from kaoiro.evaluation.plain import printable
+
+    if source.paper:
+        raise UsageError("paper mode has no weights and no threshold to calibrate")
+    _check(output, logs, force)
+    prior = source.profile or load_profile()
+    result = calibration.calibrate(source.score(logs), prior, alarm_share, rating, agents or ())
+    try:
+        output.write_bytes(result.profile.to_json())
+    except OSError as error:
+        raise UsageError(f"cannot write {output}: {error.strerror}") from error
+    put(result, (Text(printable(line)) for line in _lines(result, output)), json)
+
+
+def _check(output: Path, logs: list[Path], force: bool) -> None:
+    """Before the logs are read, which may take minutes."""
+    if output.is_dir() or not output.parent.is_dir():
+        raise UsageError(f"cannot write {output}: name a file in a directory that exists")
+    if output.resolve() in [log.resolve() for log in logs]:
+        raise UsageError(f"{output} is one of the logs; choose another --output")
+    if output.exists() and not force:
+        raise UsageError(f"{output} exists; add --force to replace it, or choose another --output")
+
+
+def _lines(result: "Calibration", output: Path) -> Iterator[str]:
+    yield f"Drift alarms in {result.conversations:,} conversations"
+    yield f"  before  {result.share_before:6.1%}  at threshold {result.threshold_before:g}"
+    yield f"  now     {result.share:6.1%}  at threshold {result.profile.threshold:g}"
+    if refit := result.refit:
+        yield f"Spearman of attitude with {refit.rating!r} in {refit.conversations:,} conversations"
+        yield f"  before  {refit.before:z6.2f}"
+        yield f"  refit   {refit.after:z6.2f}  cross-validated"
+        yield (
+            f"  gain    {refit.after - refit.before:+z6.2f}  "
+            f"95% interval {refit.gain_low:+z.2f} to {refit.gain_high:+z.2f}"
+        )
+        yield "The refitted weights are used." if refit.adopted else "No clear gain: weights kept."
+    yield from result.notes
+    yield f"Wrote {output}. Give it to `kaoiro serve` or `kaoiro report` with --profile."
