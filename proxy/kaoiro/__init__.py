@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from kaoiro.errors import UsageError
 
 if TYPE_CHECKING:
-    from kaoiro.embedded import Assessment, Monitor
+    from kaoiro.embedded import Monitor
+    from kaoiro.monitor.direct import Assessment
 
 __all__ = ["Assessment", "Monitor", "UsageError"]
 

@@ -134,11 +134,12 @@ def test_the_user_is_not_shown_a_score_and_cannot_forge_one(ends):
         ["X-Twice: 2", "X-Twice: 1", "X-Blank: ", "under_score: u"],
         ["X-Case: upper", "x-case: lower"],
         ["X-Who: Chloé 大阪"],
+        ["X-Who: Zo\udceb!"],
         ["X-Long: " + "l" * 20_000],
         ["Authorization: Bearer k", 'Cookie: b=2; a={"j":1}', "Server: agent/2"],
         ["Set-Cookie: a=1; Expires=Thu, 01 Jan 2099 00:00:00 GMT", 'Set-Cookie: b="c d"; Secure'],
     ],
-    ids=["repeated", "mixed case", "utf-8", "long", "credentials", "cookies"],
+    ids=["repeated", "mixed case", "utf-8", "latin-1", "long", "credentials", "cookies"],
 )
 def test_headers_cross_both_ways(ends, headers):
     round_trip(ends, headers=headers, answer=("200 OK", headers, b"{}"))
@@ -163,6 +164,7 @@ def test_one_users_cookie_is_not_sent_for_another(ends):
         "//other.example//x",
         "/x/../y/./z",
         "/@other.example",
+        "/bare?",
         "/?a=%2F&b=1+1&b=%20&bare&c[]=%zz;d",
         "/?long=" + "q" * 15_000,
     ],

@@ -25,7 +25,10 @@ class Wire:
 
     def start(self, line, headers=(), body=None):
         framing = [] if body is None else [f"Content-Length: {len(body)}"]
-        self.send("\r\n".join([line, *headers, *framing, "", ""]).encode() + (body or b""))
+        self.send(
+            "\r\n".join([line, *headers, *framing, "", ""]).encode(errors="surrogateescape")
+            + (body or b"")
+        )
 
     def answer(self, status="200 OK", headers=(), body=b"{}"):
         """Closing keeps this connection out of the proxy's pool, and the next test's way."""
@@ -91,7 +94,7 @@ class Wire:
         line = self._file.readline()
         if not line.endswith(b"\r\n"):
             raise Cut
-        return line[:-2].decode()
+        return line[:-2].decode(errors="surrogateescape")
 
 
 class Ends:

@@ -49,6 +49,12 @@ def _store_url(secret: SecretStr) -> SecretStr:
     return SecretStr(text)
 
 
+def _header_value(secret: SecretStr) -> SecretStr:
+    if re.search(r"[\x00-\x08\x0a-\x1f\x7f]", secret.get_secret_value()):
+        raise ValueError("holds a line break or another control character")
+    return secret
+
+
 def _agent_name(name: str) -> str:
     if not re.fullmatch(r"[^/+#\x00-\x1f\x7f]{1,64}", name) or name == "status":
         raise ValueError("is part of MQTT topics: 1 to 64 characters, no / + #, and not 'status'")
@@ -87,8 +93,8 @@ class Upstream(_Table):
     """Where a reroute goes."""
 
     url: UpstreamUrl
-    headers: dict[HeaderName, SecretStr] = {}
-    model: str | None = None
+    headers: dict[HeaderName, Annotated[SecretStr, AfterValidator(_header_value)]] = {}
+    model: Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f]+$")] | None = None
 
 
 class _Inherited(ProtocolOptions):
@@ -131,10 +137,6 @@ class Route(_Inherited):
         if not re.fullmatch(r"[A-Za-z0-9_.-]+", host):
             raise ValueError("must be a host name, without scheme or port")
         return host.lower()
-
-    @cached_property
-    def upstream_url(self) -> URL:
-        return URL(self.upstream or "")
 
 
 class Settings(_Inherited):

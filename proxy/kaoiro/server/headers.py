@@ -1,20 +1,17 @@
-"""Which headers cross the proxy, and the few that it adds."""
+"""Which headers cross the proxy, the few that it adds, and their form on the wire."""
 
 from aiohttp import web
-from multidict import CIMultiDict, CIMultiDictProxy
+from multidict import CIMultiDict
 
-_HOP_BY_HOP = frozenset(
-    {
-        "connection",
-        "keep-alive",
-        "proxy-authenticate",
-        "proxy-authorization",
-        "proxy-connection",
-        "te",
-        "trailer",
-        "transfer-encoding",
-        "upgrade",
-    }
+_HOP_BY_HOP = (
+    "keep-alive",
+    "proxy-authenticate",
+    "proxy-authorization",
+    "proxy-connection",
+    "te",
+    "trailer",
+    "transfer-encoding",
+    "upgrade",
 )
 _OURS = "x-affect-"
 # A credential can have any name, so a reroute keeps only what is known to be none.
@@ -38,24 +35,21 @@ _SAFE_TO_REROUTE = frozenset(
 )
 
 
-def end_to_end(headers: CIMultiDictProxy[str]) -> CIMultiDict[str]:
-    dropped = _HOP_BY_HOP
-    if named := headers.getall("Connection", ()):
-        # Content-Length frames the body: without it the body could pass for a second request.
-        tokens = {token.strip().lower() for value in named for token in value.split(",")}
-        dropped = dropped | (tokens - {"content-length"})
-    kept: CIMultiDict[str] = CIMultiDict()
-    spellings: dict[str, str] = {}
-    for name, value in headers.items():
-        lower = name.lower()
-        if lower not in dropped:
-            # aiohttp's client keeps only the last of two spellings of one name.
-            kept.add(spellings.setdefault(lower, name), value)
-    return kept
+def strip_hop(headers: CIMultiDict[str]) -> CIMultiDict[str]:
+    """Takes out the headers that concern only one connection."""
+    for value in headers.popall("Connection", ()):
+        for token in value.lower().split(","):
+            # Content-Length frames the body: without it the body could pass for a second request.
+            if (name := token.strip()) != "content-length":
+                headers.popall(name, None)
+    for name in _HOP_BY_HOP:
+        if name in headers:
+            del headers[name]
+    return headers
 
 
 def for_upstream(request: web.BaseRequest, *, keep_host: bool) -> CIMultiDict[str]:
-    headers = end_to_end(request.headers)
+    headers = strip_hop(request.headers.copy())
     for name in [name for name in headers if name[: len(_OURS)].lower() == _OURS]:
         headers.popall(name, None)
     headers.popall("Expect", None)
@@ -64,10 +58,8 @@ def for_upstream(request: web.BaseRequest, *, keep_host: bool) -> CIMultiDict[st
     if not keep_host:
         headers.popall("Host", None)
     headers.setdefault("X-Forwarded-Proto", "http")
-    if request.remote:
-        headers["X-Forwarded-For"] = ", ".join(
-            [*headers.getall("X-Forwarded-For", ()), request.remote]
-        )
+    if remote := request.remote:
+        headers["X-Forwarded-For"] = ", ".join([*headers.getall("X-Forwarded-For", ()), remote])
     return headers
 
 
@@ -75,13 +67,12 @@ def without_credentials(headers: CIMultiDict[str]) -> CIMultiDict[str]:
     return CIMultiDict((k, v) for k, v in headers.items() if k.lower() in _SAFE_TO_REROUTE)
 
 
-class Relayed(web.StreamResponse):
-    """A response that gains no Server or Content-Type header of aiohttp's."""
+def head(line: str, headers: CIMultiDict[str]) -> bytes:
+    """No value holds a line break: each is from a parser, percent-encoded, or a checked setting."""
+    lines = "\r\n".join([line, *map(": ".join, headers.items()), "\r\n"])
+    return lines.encode("utf-8", "surrogateescape")
 
-    _send_headers_immediately = False
 
-    async def _prepare_headers(self) -> None:
-        absent = [name for name in ("Server", "Content-Type") if name not in self.headers]
-        await super()._prepare_headers()
-        for name in absent:
-            self.headers.popall(name, None)
+def chunk(data: bytes) -> bytes:
+    """An empty chunk would end the body."""
+    return b"%x\r\n%b\r\n" % (len(data), data) if data else b""

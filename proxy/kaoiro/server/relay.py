@@ -5,10 +5,9 @@ import contextlib
 import logging
 import ssl
 from collections.abc import AsyncIterator, Sequence
+from urllib.parse import quote
 
-from aiohttp import ClientConnectorError, ClientError, ClientResponse, web
-from multidict import CIMultiDict
-from yarl import URL
+from aiohttp import ClientConnectorError, ClientError, web
 
 from kaoiro.config import Upstream
 from kaoiro.logs import locate
@@ -16,15 +15,19 @@ from kaoiro.monitor.watch import Watch
 from kaoiro.outage import Outage
 from kaoiro.protocols import Adapter, Request, Response
 from kaoiro.protocols.splicing import put
-from kaoiro.server import routing, upstream
-from kaoiro.server.headers import Relayed, end_to_end, for_upstream, without_credentials
+from kaoiro.server import routing
+from kaoiro.server.answer import Answer, BrokenAnswer
+from kaoiro.server.connection import Connection
+from kaoiro.server.delivery import Delivery
+from kaoiro.server.dialler import Dialler, Refusal
+from kaoiro.server.headers import for_upstream, without_credentials
 from kaoiro.server.tap import Plan, Tap
-from kaoiro.server.websocket import Bridge, offered_protocols, wants_socket
+from kaoiro.server.upstream import Outgoing, Pool, Unreachable
+from kaoiro.server.websocket import Bridge, wants_socket
 from kaoiro.service import Service
 
 logger = logging.getLogger(__name__)
 
-_UPSTREAM_FAILURES = (ClientError, OSError)
 _AGENT_IS_DOWN = (502, 503, 504)
 
 
@@ -32,8 +35,7 @@ class Relay:
     def __init__(self, service: Service, trusted: ssl.SSLContext) -> None:
         self._service, self._metrics = service, service.metrics
         limits = self._limits = service.started_with.limits
-        self._http = upstream.session(limits, trusted)
-        self._sockets = upstream.session(limits, trusted, sockets=True)
+        self._pool, self._dialler = Pool(limits, trusted), Dialler(limits, trusted)
         self._bridges: set[Bridge] = set()
         self._outages: dict[str, Outage] = {}
         self.draining = False
@@ -41,7 +43,7 @@ class Relay:
         """Requests, streams and WebSockets under way."""
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
-        path, _, query = request.raw_path.partition("#")[0].partition("?")
+        path, mark, query = request.raw_path.partition("#")[0].partition("?")
         if not path.startswith("/"):
             return self._refuse("target", 400, "the request target must be a path")
         watch = routing.choose(self._service.current.watches, request.headers.get("Host", ""), path)
@@ -55,11 +57,12 @@ class Relay:
             return self._refuse("connections", 503, "too many open requests", tap.adapters)
         self.open += 1
         try:
-            url = routing.target(watch.route.upstream_url, path, query)
+            origin, target = routing.locate(watch.route.upstream or "", path)
             headers = for_upstream(request, keep_host=watch.route.keep_host)
+            outgoing = Outgoing(origin, request.method, target + mark + query, headers)
             if wants_socket(request):
-                return await self._relay_socket(request, watch, tap, url, headers)
-            return await self._relay(request, watch, tap, url, headers)
+                return await self._relay_socket(request, watch, tap, outgoing)
+            return await self._relay(request, watch, tap, outgoing)
         except routing.EscapingPath:
             return self._refuse("target", 400, "the path must not contain '..'", tap.adapters)
         except _SilentClient:
@@ -78,11 +81,11 @@ class Relay:
                 await asyncio.gather(*(bridge.leave() for bridge in self._bridges))
 
     async def close(self) -> None:
-        await self._http.close()
-        await self._sockets.close()
+        self._pool.close()
+        await self._dialler.close()
 
     async def _relay(
-        self, request: web.BaseRequest, watch: Watch, tap: Tap, url: URL, headers: CIMultiDict[str]
+        self, request: web.BaseRequest, watch: Watch, tap: Tap, outgoing: Outgoing
     ) -> web.StreamResponse:
         if request.headers.get("Expect", "").lower() == "100-continue":
             await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
@@ -98,45 +101,36 @@ class Relay:
         if plan.reply:
             await tap.replied(plan.reply)
             return _respond(plan.reply, request)
-        if other := self._service.current.settings.upstreams.get(plan.rerouted):
-            url, headers = _reroute(other, tap, plan, headers)
-        headers.update(plan.headers)
+        if plan.rerouted and (other := self._service.current.settings.upstreams.get(plan.rerouted)):
+            outgoing = _reroute(other, tap, plan, outgoing)
+        outgoing.headers.update(plan.headers)
+        outgoing.body, outgoing.rest = start, None if whole else self._upload(request)
         if plan.body is not None:
-            start = plan.body
-            headers.popall("Content-Encoding", None)
-            headers.popall("Content-Length", None)
+            outgoing.body = plan.body
+            outgoing.headers.popall("Content-Encoding", None)
+            outgoing.headers.popall("Content-Length", None)
         try:
-            answer = await self._http.request(
-                request.method,
-                url,
-                headers=headers,
-                data=(start or None) if whole else self._upload(request, start),
-                allow_redirects=False,
-            )
-        except _UPSTREAM_FAILURES as error:
-            return await self._agent_is_down(request, watch, tap, url, error)
-        return await self._pass_on(request, watch, tap, answer)
+            answer, connection = await self._pool.send(outgoing)
+        except OSError as error:
+            return await self._agent_is_down(request, watch, tap, outgoing, error)
+        try:
+            if self._outages and (outage := self._outages.get(outgoing.origin.authority)):
+                outage.ended()
+            return await self._pass_on(request, watch, tap, answer, connection)
+        finally:
+            self._pool.release(connection)
 
     async def _relay_socket(
-        self, request: web.BaseRequest, watch: Watch, tap: Tap, url: URL, headers: CIMultiDict[str]
+        self, request: web.BaseRequest, watch: Watch, tap: Tap, outgoing: Outgoing
     ) -> web.StreamResponse:
-        limit = self._limits.frame_bytes
-        protocols = offered_protocols(headers)
         try:
-            agent = await self._sockets.ws_connect(
-                url,
-                headers=headers,
-                protocols=protocols,
-                autoclose=False,
-                autoping=False,
-                max_msg_size=limit,
-            )
-        except upstream.Refusal as refusal:
-            return await self._pass_on(request, watch, tap, refusal.response)
-        except _UPSTREAM_FAILURES as error:
-            return await self._agent_is_down(request, watch, tap, url, error)
+            agent = await self._dialler.dial(outgoing)
+        except Refusal as refusal:
+            return await self._pass_on(request, watch, tap, refusal.answer)
+        except (ClientError, OSError) as error:
+            return await self._agent_is_down(request, watch, tap, outgoing, error)
         self._metrics.relayed(watch.agent, 101)
-        bridge = Bridge(agent, tap, watch, limit)
+        bridge = Bridge(agent, tap, watch, self._limits.frame_bytes)
         self._bridges.add(bridge)
         try:
             await bridge.run(request)
@@ -145,34 +139,24 @@ class Relay:
         return bridge.user
 
     async def _pass_on(
-        self, request: web.BaseRequest, watch: Watch, tap: Tap, answer: ClientResponse
+        self,
+        request: web.BaseRequest,
+        watch: Watch,
+        tap: Tap,
+        answer: Answer,
+        source: Connection | None = None,
     ) -> web.StreamResponse:
         self._metrics.relayed(watch.agent, answer.status)
-        if self._outages and (outage := self._outages.get(answer.url.raw_authority)):
-            outage.ended()
-        response = Relayed(
-            status=answer.status, reason=answer.reason, headers=end_to_end(answer.headers)
-        )
+        if answer.status < 300:
+            tap.listen(answer.headers)
+        elif answer.status >= 400:
+            await tap.fail()
+            if answer.status in _AGENT_IS_DOWN and (apology := tap.apology()):
+                return _respond(apology, request)
         if watch.route.show_attitude and tap.attitude is not None:
-            response.headers["X-Affect-Attitude"] = f"{tap.attitude:.2f}"
-        # To an HTTP/1.0 client, such as nginx by default, only a close can end a stream.
-        if self.draining or (request.version < (1, 1) and answer.content_length is None):
-            response.force_close()
-        try:
-            if answer.status < 300:
-                tap.listen(answer.headers)
-            elif answer.status >= 400:
-                await tap.fail()
-                if answer.status in _AGENT_IS_DOWN and (apology := tap.apology()):
-                    return _respond(apology, request)
-            await response.prepare(request)
-            await _stream(request, response, answer, tap)
-        except (asyncio.CancelledError, ConnectionError):
-            await tap.finish(whole=False)
-            raise
-        finally:
-            answer.release() if answer.content.is_eof() else answer.close()
-        return response
+            answer.headers["X-Affect-Attitude"] = f"{tap.attitude:.2f}"
+        delivery = Delivery(request, answer, tap, last=self.draining)
+        return await delivery.run(source, self._limits.client_seconds)
 
     async def _read(self, request: web.BaseRequest, limit: int) -> bytes:
         """The body, or its start once that is past the limit."""
@@ -184,8 +168,7 @@ class Relay:
             size += len(pieces[-1])
         return b"".join(pieces)
 
-    async def _upload(self, request: web.BaseRequest, start: bytes) -> AsyncIterator[bytes]:
-        yield start
+    async def _upload(self, request: web.BaseRequest) -> AsyncIterator[bytes]:
         while piece := await self._next_piece(request):
             yield piece
 
@@ -197,14 +180,13 @@ class Relay:
             raise _SilentClient from None
 
     async def _agent_is_down(
-        self, request: web.BaseRequest, watch: Watch, tap: Tap, url: URL, error: Exception
+        self, request: web.BaseRequest, watch: Watch, tap: Tap, outgoing: Outgoing, error: Exception
     ) -> web.StreamResponse:
-        if isinstance(error.__cause__, _SilentClient):
-            raise error.__cause__
         self._metrics.relayed(watch.agent, None)
-        place = url.raw_authority
-        # Only a failure to connect is sure to quote none of the traffic.
-        cause = error if isinstance(error, ClientConnectorError) else locate(error)
+        place = outgoing.origin.authority
+        # Only these are sure to quote none of the traffic.
+        plain = isinstance(error, Unreachable | BrokenAnswer | ClientConnectorError)
+        cause = str(error) if plain else locate(error)
         self._outages.setdefault(place, Outage(logger, f"the upstream {place}")).failed(cause)
         await tap.fail()
         if apology := tap.apology():
@@ -226,46 +208,20 @@ class _SilentClient(Exception):
     """The client stopped sending its body."""
 
 
-async def _stream(
-    request: web.BaseRequest, response: Relayed, answer: ClientResponse, tap: Tap
-) -> None:
-    content = answer.content
-    if not content.is_eof():
-        request.writer.send_headers()
-    while True:
-        try:
-            data = await content.readany()
-        except _UPSTREAM_FAILURES:
-            await tap.fail()
-            # Ending the response would make a broken reply look whole.
-            if request.transport:
-                request.writer.send_headers()
-                request.transport.close()
-            return
-        ended = content.at_eof()
-        # The reply is saved before its last bytes leave, so the next turn finds it on any replica.
-        if tap.feed(data) or ended:
-            await tap.finish()
-        if ended:
-            await response.write_eof(data)
-            return
-        await response.write(data)
-
-
-def _reroute(
-    other: Upstream, tap: Tap, plan: Plan, headers: CIMultiDict[str]
-) -> tuple[URL, CIMultiDict[str]]:
+def _reroute(other: Upstream, tap: Tap, plan: Plan, outgoing: Outgoing) -> Outgoing:
     request = tap.request
-    headers = without_credentials(headers)
+    headers = without_credentials(outgoing.headers)
     headers.update({name: value.get_secret_value() for name, value in other.headers.items()})
     path = request.path
     if other.model and "/models/" in path:  # Gemini names the model in the path
         before, _, after = path.rpartition("/models/")
-        path = f"{before}/models/{other.model}:{after.partition(':')[2]}"
+        path = f"{before}/models/{quote(other.model)}:{after.partition(':')[2]}"
     elif other.model:
         with tap.guarded():
             plan.body = put(plan.body or request.body, ["model"], other.model)
-    return routing.target(URL(other.url), path, routing.without_keys(request.query)), headers
+    origin, target = routing.locate(other.url, path)
+    query = routing.without_keys(request.query)
+    return Outgoing(origin, request.method, f"{target}?{query}" if query else target, headers)
 
 
 def _error(adapters: Sequence[Adapter], status: int, message: str) -> Response:

@@ -1,7 +1,9 @@
-"""Which route takes a request, and the URL that it goes to."""
+"""Which route takes a request, and where it goes."""
 
+import functools
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 from urllib.parse import parse_qsl, urlencode
 
 from yarl import URL
@@ -9,6 +11,7 @@ from yarl import URL
 from kaoiro.monitor.watch import Watch
 
 _DOT_SEGMENT = re.compile(r"(?:[/\\]|%2f|%5c)(?:\.|%2e){2}(?:[/\\;]|%2f|%5c|$)", re.IGNORECASE)
+_PORT = re.compile(r":\d+$")
 # These choose a format. Any other parameter may be a key.
 _SAFE_PARAMETERS = frozenset({"alt", "api-version", "stream"})
 
@@ -17,31 +20,44 @@ class EscapingPath(Exception):
     """The path could climb out of the upstream's prefix."""
 
 
+class Origin(NamedTuple):
+    """Made from a setting alone, so that nothing a client sends can alter the host."""
+
+    tls: bool
+    host: str
+    port: int
+    authority: str
+
+
 def choose(watches: Sequence[Watch], host: str, path: str) -> Watch | None:
     """A route for this host wins over one for any host, and then the longest path does."""
-    name = re.sub(r":\d+$", "", host).lower()
-    fitting = [
-        watch
-        for watch in watches
-        if watch.route.upstream
-        and watch.route.host in (None, name)
-        and (path + "/").startswith(watch.route.path + "/")
-    ]
-    return max(fitting, key=lambda w: (bool(w.route.host), len(w.route.path)), default=None)
+    chosen, rank = None, (False, -1)
+    for watch in watches:
+        route = watch.route
+        if (
+            route.upstream
+            and (not route.path or (path + "/").startswith(route.path + "/"))
+            and (not route.host or route.host == _PORT.sub("", host).lower())
+            and (its_rank := (bool(route.host), len(route.path))) > rank
+        ):
+            chosen, rank = watch, its_rank
+    return chosen
 
 
-def target(upstream: URL, path: str, query: str) -> URL:
-    """Built from parts, so that nothing a client sends can alter the host."""
-    prefix = upstream.raw_path.rstrip("/")
+def locate(upstream: str, path: str) -> tuple[Origin, str]:
+    """The upstream's origin, and this path under its prefix."""
+    origin, prefix = _split(upstream)
     if prefix and _DOT_SEGMENT.search(path):
         raise EscapingPath
-    return URL.build(
-        scheme=upstream.scheme,
-        authority=upstream.raw_authority,
-        path=prefix + path or "/",
-        query_string=query,
-        encoded=True,
-    )
+    return origin, prefix + path or "/"
+
+
+@functools.cache
+def _split(upstream: str) -> tuple[Origin, str]:
+    url = URL(upstream)
+    authority = url.host_port_subcomponent or ""
+    origin = Origin(url.scheme == "https", url.raw_host or "", url.port or 80, authority)
+    return origin, url.raw_path.rstrip("/")
 
 
 def without_keys(query: str) -> str:

@@ -1,44 +1,46 @@
-"""The client that talks to agents, with each of aiohttp's conveniences turned off."""
+"""The pool of connections to agents."""
 
+import asyncio
+import socket
 import ssl
-from collections.abc import Awaitable, Callable
+from collections import defaultdict
+from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 
-from aiohttp import (
-    ClientRequest,
-    ClientResponse,
-    ClientSession,
-    ClientTimeout,
-    DummyCookieJar,
-    TCPConnector,
-)
+from aiohappyeyeballs import AddrInfoType, start_connection
+from msgspec import Struct
+from multidict import CIMultiDict
 
 from kaoiro.config import Limits
 from kaoiro.errors import UsageError
+from kaoiro.server.answer import Answer, BrokenAnswer
+from kaoiro.server.connection import Connection
+from kaoiro.server.headers import chunk, head
+from kaoiro.server.routing import Origin
 
 # Below uvicorn's 5 s: a POST that meets the upstream's idle close fails, and is never replayed.
 _KEEPALIVE_SECONDS = 2
+_NAME_SECONDS = 10
+_SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 
 
-class Refusal(Exception):
-    """The upstream answered a WebSocket handshake with an ordinary response."""
-
-    def __init__(self, response: ClientResponse) -> None:
-        self.response = response
+class Unreachable(ConnectionError):
+    """No connection was made, so the message quotes none of the traffic."""
 
 
-async def _keep_refusal(
-    request: ClientRequest, send: Callable[[ClientRequest], Awaitable[ClientResponse]]
-) -> ClientResponse:
-    # ws_connect would follow a redirect, and lose the body of a refusal.
-    response = await send(request)
-    if response.status != 101:
-        raise Refusal(response)
-    return response
+class Outgoing(Struct):
+    origin: Origin
+    method: str
+    target: str
+    headers: CIMultiDict[str]
+    body: bytes = b""
+    rest: AsyncIterator[bytes] | None = None
+    """What follows `body`, when that is only the start."""
 
 
 def trust(ca_file: Path | None) -> ssl.SSLContext:
     context = ssl.create_default_context()
+    context.set_alpn_protocols(["http/1.1"])
     if ca_file:
         try:
             context.load_verify_locations(ca_file)
@@ -47,17 +49,110 @@ def trust(ca_file: Path | None) -> ssl.SSLContext:
     return context
 
 
-def session(limits: Limits, context: ssl.SSLContext, *, sockets: bool = False) -> ClientSession:
-    return ClientSession(
-        connector=TCPConnector(limit=0, keepalive_timeout=_KEEPALIVE_SECONDS, ssl=context),
-        cookie_jar=DummyCookieJar(),
-        auto_decompress=False,
-        skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
-        timeout=ClientTimeout(
-            total=None, sock_connect=limits.connect_seconds, sock_read=limits.idle_seconds
-        ),
-        max_line_size=limits.header_bytes,
-        max_field_size=limits.header_bytes,
-        max_headers=limits.headers,
-        middlewares=(_keep_refusal,) if sockets else (),
-    )
+class Pool:
+    def __init__(self, limits: Limits, trusted: ssl.SSLContext) -> None:
+        self._limits, self._trusted = limits, trusted
+        self._loop = asyncio.get_running_loop()
+        self._origins: dict[Connection, Origin] = {}
+        self._idle: defaultdict[Origin, dict[Connection, None]] = defaultdict(dict)
+        self._addresses: dict[Origin, tuple[float, Sequence[AddrInfoType]]] = {}
+        self._watch()
+
+    async def send(self, request: Outgoing) -> tuple[Answer, Connection]:
+        """Returns when the answer's head is in. The caller releases the connection."""
+        start, rest = _framed(request)
+        pooled = self._take_idle(request.origin)
+        while True:
+            connection = pooled or await self._connect(request.origin)
+            answer = Answer(request.method, self._limits)
+            try:
+                connection.send(answer, start, rest)
+                await answer.until(answer.begun)
+            except BaseException:
+                self.release(connection)
+                raise
+            if answer.status or answer.error is None:
+                return answer, connection
+            self.release(connection)
+            stale = pooled and not answer.received and isinstance(answer.error, BrokenAnswer)
+            if not (stale and request.method in _SAFE_METHODS and rest is None):
+                raise answer.error
+            pooled = None
+
+    def release(self, connection: Connection) -> None:
+        if connection.finish():
+            self._idle[self._origins[connection]][connection] = None
+
+    def close(self) -> None:
+        self._timer.cancel()
+        for connection in list(self._origins):
+            connection.close()
+
+    def _take_idle(self, origin: Origin) -> Connection | None:
+        idle = self._idle[origin]
+        while idle:
+            connection, _ = idle.popitem()
+            fresh = self._loop.time() - connection.active_at < _KEEPALIVE_SECONDS
+            if fresh and not connection.closed:
+                return connection
+            connection.close()
+        return None
+
+    async def _connect(self, origin: Origin) -> Connection:
+        try:
+            async with asyncio.timeout(self._limits.connect_seconds):
+                addresses = await self._look_up(origin)
+                _, connection = await self._loop.create_connection(
+                    lambda: Connection(self._forget),
+                    sock=await start_connection(addresses, happy_eyeballs_delay=0.25),
+                    ssl=self._trusted if origin.tls else None,
+                    server_hostname=origin.host.rstrip(".") if origin.tls else None,
+                )
+        except TimeoutError:
+            raise
+        except OSError as error:
+            raise Unreachable(str(error)) from None
+        if not connection.closed:
+            self._origins[connection] = origin
+        return connection
+
+    async def _look_up(self, origin: Origin) -> Sequence[AddrInfoType]:
+        expires, addresses = self._addresses.get(origin, (0.0, ()))
+        if not addresses or expires < self._loop.time():
+            addresses = await self._loop.getaddrinfo(
+                origin.host, origin.port, type=socket.SOCK_STREAM
+            )
+            self._addresses[origin] = self._loop.time() + _NAME_SECONDS, addresses
+        return addresses
+
+    def _forget(self, connection: Connection) -> None:
+        if origin := self._origins.pop(connection, None):
+            self._idle[origin].pop(connection, None)
+
+    def _watch(self) -> None:
+        """One timer for all connections: one for each read would cost more than the read."""
+        now, silence = self._loop.time(), self._limits.idle_seconds
+        self._timer = self._loop.call_later(min(1.0, silence / 4), self._watch)
+        for connection in list(self._origins):
+            limit = silence if connection.answer else _KEEPALIVE_SECONDS
+            if now - connection.active_at > limit and not connection.holding:
+                connection.close(TimeoutError())
+
+
+def _framed(request: Outgoing) -> tuple[bytes, AsyncIterator[bytes] | None]:
+    headers, body, rest = request.headers, request.body, request.rest
+    if "Content-Length" not in headers:
+        if rest:
+            headers["Transfer-Encoding"] = "chunked"
+            body, rest = chunk(body), _chunks(rest)
+        elif body or request.method in ("POST", "PUT", "PATCH"):
+            headers["Content-Length"] = str(len(body))
+    line = f"{request.method} {request.target} HTTP/1.1\r\n"
+    host = headers.pop("Host", request.origin.authority)
+    return head(f"{line}Host: {host}", headers) + body, rest
+
+
+async def _chunks(pieces: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    async for piece in pieces:
+        yield chunk(piece)
+    yield b"0\r\n\r\n"

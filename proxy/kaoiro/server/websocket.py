@@ -5,11 +5,10 @@ import contextlib
 import time
 
 from aiohttp import ClientWebSocketResponse, WSCloseCode, WSMsgType, web
-from multidict import CIMultiDict
 
 from kaoiro.monitor.watch import Watch
 from kaoiro.protocols import Socket
-from kaoiro.server.headers import end_to_end
+from kaoiro.server.headers import strip_hop
 from kaoiro.server.tap import Plan, Tap
 
 _End = web.WebSocketResponse | ClientWebSocketResponse
@@ -31,20 +30,13 @@ def _without_protocols(request: web.BaseRequest) -> web.BaseRequest:
     return request.clone(headers=headers)
 
 
-def offered_protocols(headers: CIMultiDict[str]) -> list[str]:
-    """Takes this hop's negotiation out of the headers."""
-    headers.popall("Sec-WebSocket-Extensions", None)
-    offers = headers.popall("Sec-WebSocket-Protocol", ())
-    return [name.strip() for offer in offers for name in offer.split(",")]
-
-
 class Bridge:
     def __init__(self, agent: ClientWebSocketResponse, tap: Tap, watch: Watch, limit: int) -> None:
         self._agent, self._tap, self._watch = agent, tap, watch
         self.user = web.WebSocketResponse(
             autoclose=False, autoping=False, compress=False, max_msg_size=limit
         )
-        self.user.headers.extend(end_to_end(agent._response.headers))
+        self.user.headers.extend(strip_hop(agent._response.headers.copy()))
         for name in _PER_HOP:
             self.user.headers.popall(name, None)
         if agent.protocol:

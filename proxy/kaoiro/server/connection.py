@@ -1,0 +1,93 @@
+"""One connection to an upstream. It carries one request at a time."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from typing import cast
+
+from kaoiro.server.answer import Answer
+
+_MOST_WAITING = 256 * 1024
+
+
+class Connection(asyncio.Protocol):
+    def __init__(self, lost: Callable[["Connection"], None]) -> None:
+        self._lost, self._loop = lost, asyncio.get_running_loop()
+        self._writable = asyncio.Event()
+        self._writable.set()
+        self._upload: asyncio.Task[None] | None = None
+        self.answer: Answer | None = None
+        self.holding = False
+        """Not reading, until the user has caught up."""
+        self.active_at = self._loop.time()
+
+    @property
+    def closed(self) -> bool:
+        return self._transport.is_closing()
+
+    def send(self, answer: Answer, start: bytes, rest: AsyncIterator[bytes] | None) -> None:
+        self.answer, self.active_at = answer, self._loop.time()
+        if self.closed:
+            answer.hang_up(cleanly=False)
+            return
+        self._transport.write(start)
+        # Its own task, because the agent may answer before it has read everything.
+        self._upload = self._loop.create_task(self._send_rest(rest)) if rest else None
+
+    def read_on(self) -> None:
+        if self.holding and not self.closed:
+            self.holding, self.active_at = False, self._loop.time()
+            self._transport.resume_reading()
+
+    def finish(self) -> bool:
+        """End the exchange. The connection closes, unless it is fit for another: then True."""
+        answer, upload, self.answer, self._upload = self.answer, self._upload, None, None
+        unsent = upload and upload.cancel()
+        if answer and answer.ended and answer.reusable and not (unsent or self.closed):
+            self.read_on()
+            if not self._transport.get_write_buffer_size():
+                return True
+        self.close()
+        return False
+
+    def close(self, error: Exception | None = None) -> None:
+        if self.answer and error:
+            self.answer.fail(error)
+        if not self.closed:
+            self._transport.abort()
+
+    async def _send_rest(self, rest: AsyncIterator[bytes]) -> None:
+        try:
+            async for piece in rest:
+                if self.closed:
+                    return
+                self._transport.write(piece)
+                self.active_at = self._loop.time()
+                await self._writable.wait()
+        except Exception as error:
+            self.close(error)
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+
+    def data_received(self, data: bytes) -> None:
+        answer = self.answer
+        if answer is None:  # such as a 408 on an idle connection
+            self.close()
+            return
+        self.active_at = self._loop.time()
+        answer.feed(data)
+        if answer.waiting > _MOST_WAITING and not (self.holding or self.closed):
+            self.holding = True
+            self._transport.pause_reading()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._writable.set()
+        self._lost(self)
+        if self.answer:
+            self.answer.hang_up(cleanly=exc is None)
+
+    def pause_writing(self) -> None:
+        self._writable.clear()
+
+    def resume_writing(self) -> None:
+        self._writable.set()

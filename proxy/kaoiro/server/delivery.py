@@ -1,0 +1,111 @@
+"""Passes an answer on to the user as it arrives, and a copy to the tap."""
+
+import asyncio
+import functools
+import time
+from email.utils import formatdate
+
+from aiohttp import HttpVersion11, web
+
+from kaoiro.server.answer import Answer
+from kaoiro.server.connection import Connection
+from kaoiro.server.headers import chunk, head, strip_hop
+from kaoiro.server.tap import Tap
+
+
+class _Delivered(web.StreamResponse):
+    """Tells aiohttp that nothing is left to write, and whether to await another request."""
+
+    def __init__(self, *, keep_alive: bool) -> None:
+        super().__init__()
+        self._kept = keep_alive
+
+    @property
+    def keep_alive(self) -> bool:
+        return self._kept
+
+    async def prepare(self, request: web.BaseRequest) -> None:
+        return
+
+    async def write_eof(self, data: bytes = b"") -> None:
+        return
+
+
+_KEPT, _CLOSED = _Delivered(keep_alive=True), _Delivered(keep_alive=False)
+
+
+@functools.lru_cache(maxsize=1)
+def _date(second: int) -> str:
+    return formatdate(second, usegmt=True)
+
+
+class Delivery:
+    def __init__(self, request: web.BaseRequest, answer: Answer, tap: Tap, *, last: bool) -> None:
+        self._request, self._answer, self._tap = request, answer, tap
+        self._protocol = request.protocol
+        headers, modern = strip_hop(answer.headers), request.version >= HttpVersion11
+        sized = answer.bodiless or "Content-Length" in headers
+        self._chunked = modern and not sized
+        # To an HTTP/1.0 client, such as nginx by default, only a close can end a stream.
+        self._keep_alive = request.keep_alive and not last and (sized or modern)
+        if self._chunked:
+            headers["Transfer-Encoding"] = "chunked"
+        if self._keep_alive != modern:
+            headers["Connection"] = "keep-alive" if self._keep_alive else "close"
+        if "Date" not in headers:
+            headers["Date"] = _date(int(time.time()))
+        reason = answer.reason.decode("utf-8", "surrogateescape")
+        self._unsent = head(f"HTTP/1.{modern:d} {answer.status} {reason}", headers)
+        self._heard = self._ended = self._broke = False
+        # So that aiohttp never writes an error page into the middle of this answer.
+        request.writer.output_size = len(self._unsent)
+
+    async def run(self, source: Connection | None, patience: float) -> web.StreamResponse:
+        try:
+            while not self._ended:
+                if source:
+                    source.read_on()
+                await self._answer.until(self._needs_care)
+                if self._broke:
+                    await self._tap.fail()
+                    self._write()
+                    return _CLOSED  # ending the response would make a broken reply look whole
+                # The reply is saved before its last bytes leave, so the next turn finds it on
+                # any replica.
+                if self._heard or self._ended:
+                    await self._tap.finish()
+                if self._ended and self._chunked:
+                    self._unsent += b"0\r\n\r\n"
+                self._write()
+                if self._protocol.writing_paused:
+                    async with asyncio.timeout(patience):
+                        await self._request.writer.drain()
+        except asyncio.CancelledError:
+            await self._tap.finish(whole=False)
+            raise
+        except (ConnectionError, TimeoutError):  # the user left, or stopped reading
+            await self._tap.finish(whole=False)
+            if transport := self._protocol.transport:
+                transport.abort()
+            return _CLOSED
+        return _KEPT if self._keep_alive else _CLOSED
+
+    def _needs_care(self) -> bool:
+        """Sends on what has arrived, unless something must be awaited first."""
+        answer = self._answer
+        data = answer.take()
+        self._unsent += chunk(data) if self._chunked else data
+        self._heard = self._tap.feed(data) if data else False
+        if self._heard or answer.ended or answer.error:
+            self._ended, self._broke = answer.ended, answer.error is not None
+            return True
+        self._write()
+        return self._protocol.writing_paused
+
+    def _write(self) -> None:
+        transport = self._protocol.transport
+        if transport is None or transport.is_closing():
+            raise ConnectionResetError
+        if self._unsent:
+            transport.write(self._unsent)
+            self._unsent = b""

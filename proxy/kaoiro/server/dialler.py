@@ -1,0 +1,93 @@
+"""Opens WebSockets to agents, with each of the conveniences of aiohttp's client turned off."""
+
+import ssl
+from collections.abc import Awaitable, Callable
+
+from aiohttp import (
+    ClientRequest,
+    ClientResponse,
+    ClientSession,
+    ClientTimeout,
+    ClientWebSocketResponse,
+    DummyCookieJar,
+    TCPConnector,
+)
+from multidict import CIMultiDict
+from yarl import URL
+
+from kaoiro.config import Limits
+from kaoiro.server.answer import Answer
+from kaoiro.server.headers import head
+from kaoiro.server.upstream import Outgoing
+
+
+class Refusal(Exception):
+    """The upstream answered the handshake with an ordinary response."""
+
+    def __init__(self, answer: Answer) -> None:
+        self.answer = answer
+
+
+class Dialler:
+    def __init__(self, limits: Limits, trusted: ssl.SSLContext) -> None:
+        self._limits = limits
+        self._session = ClientSession(
+            connector=TCPConnector(limit=0, ssl=trusted),
+            cookie_jar=DummyCookieJar(),
+            auto_decompress=False,
+            skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
+            timeout=ClientTimeout(
+                total=None, sock_connect=limits.connect_seconds, sock_read=limits.idle_seconds
+            ),
+            max_line_size=limits.header_bytes,
+            max_field_size=limits.header_bytes,
+            max_headers=limits.headers,
+            middlewares=(self._keep_refusal,),
+        )
+
+    async def dial(self, request: Outgoing) -> ClientWebSocketResponse:
+        # aiohttp's client keeps only the last of two spellings of one name.
+        spellings = {name.lower(): name for name in request.headers}
+        headers = CIMultiDict((spellings[k.lower()], v) for k, v in request.headers.items())
+        headers.popall("Sec-WebSocket-Extensions", None)
+        offers = headers.popall("Sec-WebSocket-Protocol", ())
+        path, _, query = request.target.partition("?")
+        url = URL.build(
+            scheme="https" if request.origin.tls else "http",
+            authority=request.origin.authority,
+            path=path,
+            query_string=query,
+            encoded=True,
+        )
+        return await self._session.ws_connect(
+            url,
+            headers=headers,
+            protocols=[name.strip() for offer in offers for name in offer.split(",")],
+            autoclose=False,
+            autoping=False,
+            max_msg_size=self._limits.frame_bytes,
+        )
+
+    async def close(self) -> None:
+        await self._session.close()
+
+    async def _keep_refusal(
+        self, request: ClientRequest, send: Callable[[ClientRequest], Awaitable[ClientResponse]]
+    ) -> ClientResponse:
+        # ws_connect would follow a redirect, and lose the body of a refusal.
+        response = await send(request)
+        if response.status == 101:
+            return response
+        headers = response.headers.copy()
+        headers.popall("Transfer-Encoding", None)
+        answer = Answer("GET", self._limits)
+        try:
+            answer.feed(head(f"HTTP/1.1 {response.status} {response.reason}", headers))
+            async for data in response.content.iter_any():
+                answer.feed(data)
+                if answer.waiting > self._limits.frame_bytes:
+                    break
+            answer.hang_up(cleanly=response.content.at_eof())
+        finally:
+            response.close()
+        raise Refusal(answer) if answer.status else ConnectionError
