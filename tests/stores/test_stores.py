@@ -44,7 +44,8 @@ async def test_saving_linking_and_deleting(store):
     revision = loaded["a"].revision
     assert not await store.save(Change("a", None, b"again new", ()))
     racers = [Change("a", revision, b"racer %d" % n, ("y",), ("x", "y")) for n in range(8)]
-    assert sum(await asyncio.gather(*map(store.save, racers))) == 1
+    (won,) = filter(None, await asyncio.gather(*map(store.save, racers)))
+    assert (await store.load(["a"]))["a"].revision == won
     assert await store.find(["x", "y"]) == ["b", "a"]
 
     await store.delete("a", ["y"])

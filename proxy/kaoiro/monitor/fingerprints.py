@@ -16,9 +16,9 @@ def _bytes(text: str) -> bytes:
     return text.encode("utf-8", "surrogatepass")
 
 
-def _spell(messages: Sequence[Message]) -> bytes:
+def _spell(messages: Sequence[Message]) -> list[str]:
     # Clients strip the reply before they resend it.
-    return _bytes("".join([f"{m.role[0]}{m.text.strip()}\0" for m in messages]))
+    return [f"{m.role[0]}{m.text.strip()}\0" for m in messages]
 
 
 class Hasher:
@@ -42,34 +42,42 @@ class History:
 
     def __init__(self, hasher: Hasher, messages: Sequence[Message], user: str | None) -> None:
         self.messages = messages
-        self._hasher, self._user = hasher, user
-        self.fresh = len(messages)
+        user_role, end = Role.USER, len(messages)
+        fresh = end
+        while fresh and messages[fresh - 1].role is user_role:
+            fresh -= 1
+        self.fresh = fresh
         """Where the closing run of user messages starts."""
-        while self.fresh and messages[self.fresh - 1].role is Role.USER:
-            self.fresh -= 1
-        previous = self.fresh
-        while previous and messages[previous - 1].role is Role.AGENT:
+        previous = fresh
+        while previous and messages[previous - 1].role is not user_role:
             previous -= 1
         self.opening = not previous
         """No earlier exchange tells this conversation from others that begin the same way."""
 
-        lengths = {previous, self.fresh, *range(self.fresh, len(messages) + 1)[-_LOOK_BACK:]} - {0}
+        lengths = {previous, fresh, *range(fresh, end + 1)[-_LOOK_BACK:]} - {0}
         self.prefixes: dict[str, int] = {}
         """The fingerprints of the last few beginnings of this history, and their lengths."""
-        self._hashing, done = hasher.start(f"history\0{user}"), 0
+        spelled, done = _spell(messages), 0
+        hashing = self._hashing = hasher.start(f"history\0{user}")
         for length in sorted(lengths):
-            self._hashing.update(_spell(messages[done:length]))
-            self.prefixes[self._hashing.hexdigest()], done = length, length
-        self.asked = self._hashing.hexdigest()
-        self.recent = self._hashes(messages[max(0, self.fresh - RECENT_MESSAGES) : self.fresh])
+            hashing.update(_bytes("".join(spelled[done:length])))
+            self.prefixes[hashing.hexdigest()], done = length, length
+        self.asked = hashing.hexdigest()
+        self._message = hasher.start(f"message\0{user}")
+        self._unanswered = spelled[fresh:][-RECENT_MESSAGES:]
+        self.recent = self._hashes(spelled[max(0, fresh - RECENT_MESSAGES) : fresh])
 
     def answered_by(self, replies: Sequence[Message]) -> tuple[str, tuple[str, ...]]:
         """The fingerprint and the recent hashes that the next request will show."""
-        hashing = self._hashing.copy()
-        hashing.update(_spell(replies))
-        added = [*self.messages[self.fresh :][-RECENT_MESSAGES:], *replies][-RECENT_MESSAGES:]
-        return hashing.hexdigest(), (*self.recent, *self._hashes(added))[-RECENT_MESSAGES:]
+        hashing, spelled = self._hashing.copy(), _spell(replies)
+        hashing.update(_bytes("".join(spelled)))
+        added = self._hashes([*self._unanswered, *spelled][-RECENT_MESSAGES:])
+        return hashing.hexdigest(), (*self.recent, *added)[-RECENT_MESSAGES:]
 
-    def _hashes(self, messages: Sequence[Message]) -> tuple[str, ...]:
-        purpose = f"message\0{self._user}"
-        return tuple(self._hasher.name(purpose, m.role[0] + m.text.strip())[:12] for m in messages)
+    def _hashes(self, spelled: Sequence[str]) -> tuple[str, ...]:
+        hashes = []
+        for message in spelled:
+            hashing = self._message.copy()
+            hashing.update(_bytes(message))
+            hashes.append(hashing.hexdigest()[:12])
+        return tuple(hashes)

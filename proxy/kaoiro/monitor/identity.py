@@ -1,13 +1,14 @@
 """Decides which conversation a user's turn belongs to, and what in it is new. Pure."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from kaoiro.monitor.fingerprints import History
 from kaoiro.monitor.record import Progress, Record, last_exchange
 
 
-class Placement(NamedTuple):
+class Placement(Struct, frozen=True):
     record: Record | None
     """None: a conversation that we do not know."""
     start: int
@@ -15,8 +16,7 @@ class Placement(NamedTuple):
 
 
 def links_to_try(history: History) -> list[str]:
-    links = [last_exchange(history.recent), *reversed(history.prefixes)]
-    return [link for link in links if link]
+    return list(filter(None, (last_exchange(history.recent), *reversed(history.prefixes))))
 
 
 def place_unnamed(history: History, retry: bool | None, records: Sequence[Record]) -> Placement:

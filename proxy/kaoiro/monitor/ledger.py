@@ -1,11 +1,11 @@
 """Applies one turn to the stored conversation that it belongs to, atomically."""
 
-import contextlib
 import secrets
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from kaoiro.conversation import Policy, Reader, Role, Turn
@@ -30,16 +30,23 @@ class Scope(NamedTuple):
     hasher: Hasher
 
 
-class Ticket(NamedTuple):
+class _Loaded(Struct, frozen=True):
+    record: Record
+    revision: bytes
+
+
+class Ticket(Struct, frozen=True):
     """Files the agent's answer under the turn that it answers."""
 
     key: str
     turns: int
     history: History | None = None
     replaces: bool = False
+    saved: _Loaded | None = None
+    """The record as we left it. It seldom changes before the answer, so this spares a load."""
 
 
-class Entry(NamedTuple):
+class Entry(Struct, frozen=True):
     record: Record
     observations: Sequence[Observation] = ()
     ticket: Ticket | None = None
@@ -47,11 +54,6 @@ class Entry(NamedTuple):
 
 class _LostRace(Exception):
     """Another turn was saved first, so this one is worked out again."""
-
-
-class _Loaded(NamedTuple):
-    record: Record
-    revision: bytes
 
 
 class Ledger:
@@ -67,8 +69,11 @@ class Ledger:
         history = None if speech.history is None else History(scope.hasher, said, speech.user)
         message_id = speech.message_id and scope.hasher.name("message id", speech.message_id)
         aliases = _aliases(scope.hasher, [speech])
+        # Read once, however often the save is lost.
+        turn: Turn | None = None
 
         async def attempt() -> Entry | None:
+            nonlocal turn
             key, loaded = await self._named(scope.hasher, speech)
             record = loaded.record if loaded else None
             if history is None:
@@ -95,7 +100,8 @@ class Ledger:
                     draft.record = replace(
                         draft.record, asked=history.asked, answered="", recent=()
                     )
-                draft.add(speech.text, self.reader.read(Role.USER, speech.text), gate)
+                turn = turn or self.reader.read(Role.USER, speech.text)
+                draft.add(speech.text, turn, gate)
             elif record.progress is not Progress.WAITING:
                 draft.record = replace(record, counteractions=())  # they were for an earlier turn
             draft.remember(aliases, message_id)
@@ -124,8 +130,13 @@ class Ledger:
             for i, s in enumerate(spoken)
         ]
 
+        remembered = [ticket.saved] if ticket and ticket.saved else []
+
         async def attempt() -> Entry | None:
-            if ticket:
+            loaded: _Loaded | None
+            if ticket and remembered:
+                key, loaded = ticket.key, remembered.pop()
+            elif ticket:
                 key, loaded = ticket.key, (await self._load([ticket.key])).get(ticket.key)
             else:
                 key, loaded = await self._named(scope.hasher, first)
@@ -171,12 +182,14 @@ class Ledger:
         self, draft: Draft, scope: Scope, history: History, placement: Placement, gate: Gate
     ) -> None:
         """Take the messages before the newest that the record has not seen."""
-        known = placement.record
-        # Only the newest turn's counteractions can ride on this request.
-        late = Gate(acting=gate.acting, paused=gate.paused, abilities=frozenset())
+        known, unseen = placement.record, history.messages[placement.start : -1]
         if known and placement.start < history.fresh:
             draft.rewind()
-        for message, turn in self._read_newest(history.messages[placement.start : -1]):
+        if not unseen:
+            return
+        # Only the newest turn's counteractions can ride on this request.
+        late = Gate(acting=gate.acting, paused=gate.paused, abilities=frozenset())
+        for message, turn in self._read_newest(unseen):
             if known:
                 counts = message.role is Role.USER or not known.reply_counted
             else:
@@ -222,15 +235,19 @@ class Ledger:
     async def _save(self, draft: Draft, loaded: _Loaded | None, ticket: Ticket | None) -> Entry:
         record = draft.record
         revision, links = (loaded.revision, loaded.record.links) if loaded else (None, ())
-        if await self.store.save(Change(record.key, revision, encode(record), record.links, links)):
-            return Entry(record, draft.observations, ticket)
-        raise _LostRace
+        change = Change(record.key, revision, encode(record), record.links, links)
+        if (revision := await self.store.save(change)) is None:
+            raise _LostRace
+        saved = _Loaded(record, revision)
+        return Entry(record, draft.observations, ticket and replace(ticket, saved=saved))
 
 
 async def _until_saved(attempt: Callable[[], Awaitable[Entry | None]]) -> Entry | None:
     for _ in range(_ATTEMPTS):
-        with contextlib.suppress(_LostRace):
+        try:
             return await attempt()
+        except _LostRace:
+            continue
     raise StoreError("too many turns of one conversation at once")
 
 
@@ -243,5 +260,5 @@ def _repeat(record: Record, history: History | None, message_id: str | None) -> 
 
 
 def _aliases(hasher: Hasher, speeches: Sequence[Speech]) -> list[str]:
-    names = [name for speech in speeches for name in (speech.alias, *speech.teaches) if name]
-    return [hasher.name("alias", name) for name in dict.fromkeys(names)]
+    names = {name: None for speech in speeches for name in (speech.alias, *speech.teaches) if name}
+    return [hasher.name("alias", name) for name in names]

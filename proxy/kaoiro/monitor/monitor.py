@@ -5,7 +5,9 @@ import itertools
 import logging
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from kaoiro.conversation import Action, Arm, Counteraction
 from kaoiro.logs import locate
@@ -25,7 +27,7 @@ _REQUEST_SHARE, _ANSWER_SHARE = 0.6, 0.2
 _MOST_PENDING = 500
 
 
-class Verdict(NamedTuple):
+class Verdict(Struct, frozen=True):
     """What to do with the request that carried a user's turn."""
 
     entry: Entry
@@ -35,7 +37,10 @@ class Verdict(NamedTuple):
     rerouted: str = ""
 
     def taken(self, action: Action) -> Counteraction | None:
-        return next((c for c in self.counteractions if c.action is action), None)
+        for counteraction in self.counteractions:
+            if counteraction.action is action:
+                return counteraction
+        return None
 
 
 class Monitor:

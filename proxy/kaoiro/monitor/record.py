@@ -62,8 +62,7 @@ class Record(Struct, frozen=True, omit_defaults=True):
 
     @property
     def links(self) -> tuple[str, ...]:
-        links = (self.asked, last_exchange(self.recent), *self.aliases)
-        return tuple(link for link in links if link)
+        return tuple(filter(None, (self.asked, last_exchange(self.recent), *self.aliases)))
 
 
 def last_exchange(hashes: tuple[str, ...]) -> str:

@@ -217,7 +217,7 @@ def _reroute(other: Upstream, tap: Tap, plan: Plan, outgoing: Outgoing) -> Outgo
         before, _, after = path.rpartition("/models/")
         path = f"{before}/models/{quote(other.model)}:{after.partition(':')[2]}"
     elif other.model:
-        with tap.guarded():
+        with tap:
             plan.body = put(plan.body or request.body, ["model"], other.model)
     origin, target = routing.locate(other.url, path)
     query = routing.without_keys(request.query)

@@ -1,12 +1,11 @@
 """Reads a copy of one exchange for the monitor, and plans its counteractions. Never raises."""
 
 import asyncio
-import contextlib
 import time
-from collections.abc import Iterator, Mapping, Sequence, Sized
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence, Sized
 from urllib.parse import quote
 
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from kaoiro.config import Limits
@@ -22,8 +21,7 @@ _INLINE_BYTES = 256 * 1024
 _FAILURE = Speech(Role.AGENT, "", failed=True)
 
 
-@dataclass(slots=True)
-class Plan:
+class Plan(Struct):
     body: bytes | None = None
     """Replaces the request's body. It is not compressed."""
     headers: dict[str, str] = field(default_factory=dict)
@@ -32,6 +30,8 @@ class Plan:
 
 
 class Tap:
+    """As a context manager, it counts what goes wrong in its block and carries on."""
+
     def __init__(self, monitor: Monitor, watch: Watch, limits: Limits, request: Request) -> None:
         self._monitor, self._watch, self._limits = monitor, watch, limits
         self.request = request
@@ -46,15 +46,17 @@ class Tap:
         self._inflater: Inflater | None = None
         self.adapters: Sequence[Adapter] = ()
         """Those that claim the request; once it is read, the one that understood it."""
-        with self.guarded():
+        with self:
             self.adapters = [adapter for adapter in watch.adapters if adapter.claims(request)]
 
-    @contextlib.contextmanager
-    def guarded(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
+    def __enter__(self) -> None:
+        return
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> bool:
+        if isinstance(error, Exception):
             self._skip(error)
+            return True
+        return False
 
     def fits(self, data: Sized) -> bool:
         if len(data) > self._limits.body_bytes:
@@ -64,7 +66,7 @@ class Tap:
 
     async def read(self, body: bytes) -> Plan:
         since = time.perf_counter()
-        with self.guarded():
+        with self:
             if len(body) > _INLINE_BYTES or "Content-Encoding" in self.request.headers:
                 exchange = await asyncio.to_thread(self._parse, body)
             else:
@@ -78,8 +80,9 @@ class Tap:
     async def take(self, exchange: Exchange, since: float) -> Plan:
         self.exchange = exchange
         plan, abilities = Plan(exchange.body), exchange.abilities
-        verdicts: list[tuple[Verdict, Speech]] = []
-        await self.hear([s for s in exchange.speeches if s.role is Role.AGENT])
+        told: list[tuple[Verdict, Speech]] = []
+        if replies := [s for s in exchange.speeches if s.role is Role.AGENT]:
+            await self.hear(replies)
         for speech in exchange.speeches:
             if speech.role is Role.AGENT:
                 continue
@@ -89,12 +92,12 @@ class Tap:
             self._asked_at = time.perf_counter()
             if verdict := await self._monitor.user_spoke(self._scope, speech, abilities, since):
                 self._ticket, self.attitude = verdict.entry.ticket, verdict.entry.record.attitude
-                verdicts.append((verdict, speech))
+                if verdict.attitude is not None:
+                    told.append((verdict, speech))
                 if verdict.taken(Action.HINT):
                     abilities = frozenset()  # a batch has one set of headers, so one hint
-        told = [pair for pair in verdicts if pair[0].attitude is not None]
         if told:
-            verdict, speech = max(told, key=lambda pair: _urgency(pair[0]))
+            verdict, speech = max(told, key=_urgency) if len(told) > 1 else told[0]
             self._counteract(plan, exchange, verdict)
             if len(exchange.speeches) > 1 and speech.message_id:
                 plan.headers["X-Affect-Event"] = quote(speech.message_id, errors="replace")
@@ -107,11 +110,14 @@ class Tap:
         if self._asked_at is not None and self._latency is None:
             self._latency = time.perf_counter() - self._asked_at
         latency, self._latency, self._asked_at = self._latency, None, None
-        await self._monitor.agent_spoke(self._scope, speeches, self._ticket, latency, whole=whole)
+        ticket = self._ticket
+        entry = await self._monitor.agent_spoke(self._scope, speeches, ticket, latency, whole=whole)
+        if entry and self._ticket is ticket:  # on a WebSocket the user may have spoken meanwhile
+            self._ticket = entry.ticket
 
     def listen(self, headers: Mapping[str, str]) -> None:
         if self.exchange:
-            with self.guarded():
+            with self:
                 if listener := self.exchange.listen(headers):
                     encoding = headers.get("Content-Encoding")
                     self._inflater = inflater_for(encoding, self._limits.inflated_bytes)
@@ -134,7 +140,7 @@ class Tap:
     async def finish(self, *, whole: bool = True) -> None:
         listener, self._listener = self._listener, None
         if listener:
-            with self.guarded():
+            with self:
                 await self.hear(listener.close(), whole=whole)
 
     async def fail(self) -> None:
@@ -152,7 +158,7 @@ class Tap:
     def apology(self) -> Response | None:
         text, exchange = self._watch.route.apology, self.exchange
         if text and exchange and Action.REPLY in exchange.abilities and not self._monitor.paused:
-            with self.guarded():
+            with self:
                 return exchange.reply(text)
         return None
 
@@ -169,10 +175,13 @@ class Tap:
 
     def _counteract(self, plan: Plan, exchange: Exchange, verdict: Verdict) -> None:
         plan.headers["X-Affect-Attitude"] = f"{verdict.attitude:.2f}"
+        if not (verdict.counteractions or verdict.rerouted):
+            return
         plan.rerouted = verdict.rerouted
-        actions = [c.action.value for c in verdict.counteractions]
-        if actions := list(dict.fromkeys(actions + [Action.REROUTE.value] * bool(plan.rerouted))):
-            plan.headers["X-Affect-Action"] = ", ".join(actions)
+        actions = [c.action for c in verdict.counteractions] + [Action.REROUTE] * bool(
+            plan.rerouted
+        )
+        plan.headers["X-Affect-Action"] = ", ".join(dict.fromkeys(actions))
         if reply := verdict.taken(Action.REPLY):
             plan.reply = exchange.reply(reply.text)
         elif hint := verdict.taken(Action.HINT):
@@ -188,5 +197,6 @@ class Tap:
             self._monitor.fault(self._watch.agent, "reading traffic", error)
 
 
-def _urgency(verdict: Verdict) -> tuple[bool, bool, float]:
+def _urgency(told: tuple[Verdict, Speech]) -> tuple[bool, bool, float]:
+    verdict = told[0]
     return bool(verdict.taken(Action.HINT)), bool(verdict.counteractions), -(verdict.attitude or 0)

@@ -42,7 +42,7 @@ class Bridge:
         if agent.protocol:
             self.user.headers["Sec-WebSocket-Protocol"] = agent.protocol
         self._socket: Socket | None = None
-        with tap.guarded():
+        with tap:
             opened = (adapter.open_socket(tap.request) for adapter in watch.adapters)
             self._socket = next(filter(None, opened), None)
 
@@ -96,7 +96,7 @@ class Bridge:
         if self._socket is None:
             self._watch.saw_no_turn()
         elif self._tap.fits(frame):
-            with self._tap.guarded():
+            with self._tap:
                 since = time.perf_counter()
                 if exchange := self._socket.from_user(frame):
                     plan = await self._tap.take(exchange, since)
@@ -107,6 +107,6 @@ class Bridge:
 
     async def _from_agent(self, frame: str) -> str:
         if self._socket and self._tap.fits(frame):
-            with self._tap.guarded():
+            with self._tap:
                 await self._tap.hear(self._socket.from_agent(frame))
         return frame

@@ -5,12 +5,13 @@ Series start at 0, because `increase()` cannot see the event that creates a seri
 """
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import product
 from typing import Any
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, disable_created_metrics
-from prometheus_client.core import GaugeMetricFamily
+from prometheus_client import CollectorRegistry, Gauge, Histogram, disable_created_metrics
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
 from kaoiro.conversation import SIGNALS
 from kaoiro.conversation.outcome import Action, AlarmKind, Arm, Tendency
@@ -35,8 +36,15 @@ _DROPPABLE = {
 }
 
 
-class _Series(dict[Any, Counter]):
-    """A counter's series by label values, each bound once: `labels()` costs more than `inc()`.
+class _Collected:
+    """The registry needs something that it can hash."""
+
+    def __init__(self, collect: Callable[[], Iterator[CounterMetricFamily]]) -> None:
+        self.collect = collect
+
+
+class _Series(defaultdict[Any, float]):
+    """A counter's values by label. A turn adds to ten, and `Counter.inc` would lock for each.
 
     The key is the value itself where there is one label, and a tuple where there are more.
     """
@@ -44,17 +52,21 @@ class _Series(dict[Any, Counter]):
     def __init__(
         self, registry: CollectorRegistry, name: str, meaning: str, **labels: Iterable[str]
     ) -> None:
-        self._counter = Counter(f"kaoiro_{name}", meaning, list(labels), registry=registry)
-        self._known = [tuple(values) for values in labels.values()]
-
-    def __missing__(self, key: str | tuple[str, ...]) -> Counter:
-        series = self[key] = self._counter.labels(*((key,) if isinstance(key, str) else key))
-        return series
+        super().__init__(float)
+        self._name, self._meaning, self._labels = f"kaoiro_{name}", meaning, labels
+        registry.register(_Collected(self.collect))
 
     def start(self, first: str) -> None:
         """Show, at 0, every known series whose first label has this value."""
-        for rest in product(*self._known[1:]):
-            self._counter.labels(first, *rest)
+        for rest in product(*list(self._labels.values())[1:]):
+            self.setdefault((first, *rest) if rest else first, 0.0)
+
+    def collect(self) -> Iterator[CounterMetricFamily]:
+        family = CounterMetricFamily(self._name, self._meaning, labels=list(self._labels))
+        # Copied first, because a scrape may run in another thread.
+        for key, value in list(self.items()):
+            family.add_metric([str(key)] if isinstance(key, str) else [*map(str, key)], value)
+        yield family
 
 
 class Metrics:
@@ -143,7 +155,7 @@ class Metrics:
             self._refused.start(reason)
         for sink, kinds in _DROPPABLE.items():
             for kind in kinds:
-                self._dropped[sink, kind].inc(0)
+                self._dropped[sink, kind] = 0.0
         self._blind = gauge("blind", "1 while an agent has traffic but no turn is read.", "agent")
         self._sink_up = gauge("sink_up", "0 while a configured sink is failing.", "sink")
         self._store_up = gauge("store_up", "0 while the store is failing.")
@@ -166,50 +178,50 @@ class Metrics:
         if agent not in self._windows:
             self.add_agent(agent)
         if observation.opens:
-            self._conversations[agent].inc()
+            self._conversations[agent] += 1
         if observation.turn.role is Role.USER:
             self._count_utterance(observation)
         elif not observation.turn.failed:
-            self._replies[agent].inc()
+            self._replies[agent] += 1
         # A conversation restored from its history never entered the tendency that it opens with.
         previous = Tendency.UNDETERMINED if observation.opens else observation.previous_tendency
         if outcome.tendency is not previous:
             for tendency, change in (previous, "left"), (outcome.tendency, "entered"):
                 if tendency is not Tendency.UNDETERMINED:
-                    self._tendencies[agent, tendency, change].inc()
+                    self._tendencies[agent, tendency, change] += 1
         for signal in outcome.signals:
-            self._signals[agent, signal.name].inc()
+            self._signals[agent, signal.name] += 1
         for alarm in outcome.alarms:
-            self._alarms[agent, alarm.kind].inc()
+            self._alarms[agent, alarm.kind] += 1
             if alarm.kind is AlarmKind.DRIFT:
-                self._episodes[agent, outcome.arm].inc()
+                self._episodes[agent, outcome.arm] += 1
             for reason in alarm.reasons:
-                self._reasons[agent, reason].inc()
+                self._reasons[agent, reason] += 1
         if outcome.recovered:
-            self._recoveries[agent, outcome.arm].inc()
+            self._recoveries[agent, outcome.arm] += 1
         for decision in observation.decisions:
             action = decision.counteraction.action
-            self._counteractions[agent, action, decision.status, outcome.arm].inc()
+            self._counteractions[agent, action, decision.status, outcome.arm] += 1
 
     def _count_utterance(self, observation: Observation) -> None:
         agent, affect = observation.agent, observation.turn.affect
-        self._utterances[agent].inc()
+        self._utterances[agent] += 1
         if affect.foreign:
-            self._foreign[agent].inc()
+            self._foreign[agent] += 1
             return
         attitude, arm = observation.outcome.attitude, observation.outcome.arm
         self._windows[agent].add(attitude, affect.emotive)
-        self._scored[agent, arm].inc()
-        self._points[agent, arm, "negative" if attitude < 0 else "positive"].inc(abs(attitude))
-        self._polarities[agent, affect.polarity].inc()
+        self._scored[agent, arm] += 1
+        self._points[agent, arm, "negative" if attitude < 0 else "positive"] += abs(attitude)
+        self._polarities[agent, affect.polarity] += 1
         if affect.emotive:
-            self._emotive[agent, arm].inc()
+            self._emotive[agent, arm] += 1
         if affect.emotions:
             for emotion in affect.emotions:
-                self._emotions[agent, emotion].inc()
+                self._emotions[agent, emotion] += 1
             quadrants = _quadrants(affect)
             for quadrant in quadrants:
-                self._quadrants[agent, quadrant].inc(1 / len(quadrants))
+                self._quadrants[agent, quadrant] += 1 / len(quadrants)
 
     async def run(self) -> None:
         """Prometheus comes for the metrics, so there is nothing to deliver."""
@@ -245,21 +257,21 @@ class Metrics:
         self._timers[agent].observe(seconds)
 
     def skipped(self, agent: str, reason: str) -> None:
-        self._skipped[agent, reason].inc()
+        self._skipped[agent, reason] += 1
 
     def relayed(self, agent: str, status: int | None) -> None:
         """Count a request by the agent's status, which is None if it did not answer."""
         result = _RESULTS[status // 100 - 1] if status and 100 <= status < 600 else "failed"
-        self._relayed[agent, result].inc()
+        self._relayed[agent, result] += 1
 
     def refused(self, reason: str) -> None:
-        self._refused[reason].inc()
+        self._refused[reason] += 1
 
     def dropped(self, sink: str, kind: str) -> None:
-        self._dropped[sink, kind].inc()
+        self._dropped[sink, kind] += 1
 
     def reloaded(self, ok: bool) -> None:
-        self._reloads["ok" if ok else "failed"].inc()
+        self._reloads["ok" if ok else "failed"] += 1
 
     def blind(self, agent: str, blind: bool) -> None:
         self._blind.labels(agent).set(blind)

@@ -1,7 +1,9 @@
 """What the monitor needs of a store."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Protocol
+
+from msgspec import Struct
 
 # Users who open with the same words share a link. Any of its newest records will do.
 LINK_CANDIDATES = 4
@@ -12,12 +14,12 @@ class StoreError(Exception):
     """The store cannot be used just now."""
 
 
-class Stored(NamedTuple):
+class Stored(Struct, frozen=True):
     record: bytes
     revision: bytes
 
 
-class Change(NamedTuple):
+class Change(Struct, frozen=True):
     key: str
     revision: bytes | None
     """None: the record must not exist yet."""
@@ -40,8 +42,8 @@ class Store(Protocol):
 
     async def load(self, keys: Sequence[str]) -> dict[str, Stored]: ...
 
-    async def save(self, change: Change) -> bool:
-        """Apply the change atomically, unless the record is no longer at its revision."""
+    async def save(self, change: Change) -> bytes | None:
+        """Apply the change atomically, and give the new revision. None if another came first."""
 
     async def delete(self, key: str, links: Sequence[str]) -> None: ...
 

@@ -32,17 +32,22 @@ class MemoryStore:
     async def load(self, keys: Sequence[str]) -> dict[str, Stored]:
         return {key: Stored(record, record) for key in keys if (record := self._live(key))}
 
-    async def save(self, change: Change) -> bool:
-        key = change.key
-        if self._live(key) != change.revision:
-            return False
-        self._drop(key)
-        self._records[key] = (self._clock() + self._idle, change.record, change.links)
+    async def save(self, change: Change) -> bytes | None:
+        key, now = change.key, self._clock()
+        expires, record, links = self._records.get(key) or (now, None, ())
+        if (record if expires > now else None) != change.revision:
+            return None
+        self._records[key] = (now + self._idle, change.record, change.links)
+        self._records.move_to_end(key)
+        for link in links:
+            if link not in change.links:
+                self._unlink(link, key)
         for link in change.links:
-            self._links[link] = (key, *self._links.get(link, ())[: LINK_CAPACITY - 1])
+            if link not in links:
+                self._links[link] = (key, *self._links.get(link, ())[: LINK_CAPACITY - 1])
         if len(self._records) > self._capacity:
             self._drop(next(iter(self._records)))
-        return True
+        return change.record
 
     async def delete(self, key: str, links: Sequence[str]) -> None:
         self._drop(key)
@@ -71,5 +76,12 @@ class MemoryStore:
     def _drop(self, key: str) -> None:
         if entry := self._records.pop(key, None):
             for link in entry[2]:
-                if others := tuple(k for k in self._links.pop(link, ()) if k != key):
-                    self._links[link] = others
+                self._unlink(link, key)
+
+    def _unlink(self, link: str, key: str) -> None:
+        keys = self._links.pop(link, ())
+        if key in keys:
+            at = keys.index(key)
+            keys = keys[:at] + keys[at + 1 :]
+        if keys:
+            self._links[link] = keys

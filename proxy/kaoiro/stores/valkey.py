@@ -73,7 +73,7 @@ class ValkeyStore:
             if sealed
         }
 
-    async def save(self, change: Change) -> bool:
+    async def save(self, change: Change) -> bytes | None:
         key, sealed = change.key, self._seal.close(change.key, change.record)
         *_, saved = await self._send(
             [
@@ -90,7 +90,7 @@ class ValkeyStore:
                 for link in change.previous_links
                 if link not in change.links
             ]
-        return bool(saved)
+        return sealed[:HEADER_BYTES] if saved else None
 
     async def delete(self, key: str, links: Sequence[str]) -> None:
         await self._send([("DEL", _RECORD + key), *(("ZREM", _LINK + link, key) for link in links)])
