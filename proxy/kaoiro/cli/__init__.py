@@ -7,18 +7,23 @@ from typing import Annotated
 
 import typer
 
+from kaoiro.cli import analyze, calibrate, compare, correlate, demo, lexicon, replay, report, serve
 from kaoiro.errors import UsageError
 from mlask import LexiconError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-for name in ("demo", "serve", "analyze", "report", "compare", "correlate", "replay", "calibrate", "lexicon"):
-    try:
-        module = __import__(f"kaoiro.cli.{name}", fromlist=["_"])
-    except Exception:
-        if name in sys.argv:
-            raise
-        continue
-    app.add_typer(module.app, name=name) if name == "lexicon" else app.command()(getattr(module, name))
+for command in (
+    demo.demo,
+    serve.serve,
+    analyze.analyze,
+    report.report,
+    compare.compare,
+    correlate.correlate,
+    replay.replay,
+    calibrate.calibrate,
+):
+    app.command()(command)
+app.add_typer(lexicon.app, name="lexicon")
 
 
 @app.callback(invoke_without_command=True)
