@@ -91,4 +91,4 @@ def test_outbound_messages_find_their_conversation():
     key = {"X-Line-Retry-Key": "K"}
     (push,) = read("/v2/bot/message/push", {"to": "U1", "messages": messages}, key).speeches
     assert (reply.role, reply.text, push.message_id) == ("agent", "はい\n地図", "K")
-    assert (reply.alias, push.alias) == taught
+    assert (reply.alias, push.alias, "U1") == taught

@@ -21,6 +21,26 @@ def test_posted_turns_give_the_attitude_and_the_counteraction(relay):
     assert relay.api("/api/conversations/7", method="DELETE") == (200, {"deleted": 1})
 
 
+def test_staff_find_and_erase_a_line_chat_by_its_own_id():
+    events = [
+        {
+            "type": "message",
+            "source": {"type": "group", "groupId": "C1", "userId": f"U{number}"},
+            "message": {"type": "text", "id": str(number), "text": OUTBURST},
+        }
+        for number in range(9)
+    ]
+    with agent(lambda _: (200, {}, b"{}")) as bot:
+        flags = "--upstream", bot.url, "--webhook", bot.url + "/staff"
+        with proxy(*flags, KAOIRO_WEBHOOK__REFERENCE="true") as running:
+            body = {"destination": "B", "events": events}
+            fetch(running.url + "/callback", body, headers={"X-Line-Signature": "unchecked"})
+            eventually(lambda: any(seen.path == "/staff" for seen in bot.seen))
+            assert {s.json["reference"] for s in bot.seen if s.path == "/staff"} == {"C1"}
+            assert running.api("/api/conversations/C1", method="DELETE") == (200, {"deleted": 9})
+            assert running.api("/api/conversations/C1", method="DELETE")[1] == {"deleted": 0}
+
+
 def test_without_a_proxy_only_the_admin_port_opens():
     with proxy("--no-proxy") as running:
         assert running.port is None

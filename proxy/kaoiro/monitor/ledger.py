@@ -93,7 +93,8 @@ class Ledger:
             elif placement.start == len(said) and not speech.silent:
                 return _repeat(record, history, message_id)
 
-            draft = Draft(record, scope.agent, scope.policy, time.time(), speech.conversation)
+            reference = speech.reference or speech.conversation
+            draft = Draft(record, scope.agent, scope.policy, time.time(), reference)
             if not speech.silent:
                 if history:
                     self._catch_up(draft, scope, history, placement, gate)
@@ -170,13 +171,20 @@ class Ledger:
     async def forget(self, hashers: Sequence[Hasher], name: str) -> tuple[set[str], int]:
         """Delete by the bot's id or by ours. Gives the keys it may mean, and how many lived."""
         keys = [hasher.name("conversation", name) for hasher in hashers]
-        keys += await self.store.find([hasher.name("alias", name) for hasher in hashers])
         if len(name) > KEY_LENGTH and name.isascii() and name.isalnum():
             keys.append(name[:KEY_LENGTH])
-        found = await self._load(keys)
-        for key, loaded in found.items():
-            await self.store.delete(key, loaded.record.links)
-        return set(keys), len(found)
+        aliases = [hasher.name("alias", name) for hasher in hashers]
+        meant: set[str] = set()
+        live = 0
+        # A link gives only its newest few records, and a group chat has one for each member.
+        while keys := [key for key in (*keys, *await self.store.find(aliases)) if key not in meant]:
+            meant.update(keys)
+            found = await self._load(keys)
+            for key in keys:
+                links = found[key].record.links if key in found else ()
+                await self.store.delete(key, (*links, *aliases))
+            live += len(found)
+        return meant, live
 
     def _catch_up(
         self, draft: Draft, scope: Scope, history: History, placement: Placement, gate: Gate

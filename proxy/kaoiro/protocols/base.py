@@ -75,6 +75,8 @@ class Speech(Struct, frozen=True):
     conversation, for the answer's sake, and teaches its aliases."""
     withdraws: bool = False
     """On a silent speech: the user took a message back, so text kept of this conversation goes."""
+    reference: str | None = None
+    """The id that staff can look up, where `conversation` is one that the adapter made."""
 
 
 class Listener:

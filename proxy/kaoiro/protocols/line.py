@@ -119,11 +119,13 @@ def _received(event: _Event, bot: str) -> Speech | None:
         Role.USER,
         text,
         f"line:{bot}:{chat}:{source.user_id or ''}",
-        teaches=(*tokens, f"line:to:{chat}"),
+        # An operator erases by the bare id.
+        teaches=(*tokens, f"line:to:{chat}", chat),
         message_id=event.webhook_event_id or (event.message.id if event.message else None),
         user=source.user_id,
         silent=not text,
         withdraws=withdraws,
+        reference=chat,
     )
 
 

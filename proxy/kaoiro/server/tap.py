@@ -88,7 +88,7 @@ class Tap:
                 continue
             self._watch.saw_turn()
             if self._name:
-                speech = replace(speech, conversation=self._name, alias=None)
+                speech = replace(speech, conversation=self._name, alias=None, reference=None)
             self._asked_at = time.perf_counter()
             if verdict := await self._monitor.user_spoke(self._scope, speech, abilities, since):
                 self._ticket, self.attitude = verdict.entry.ticket, verdict.entry.record.attitude
