@@ -90,4 +90,4 @@ def test_without_scipy_the_message_says_what_to_install(logs, command, monkeypat
     monkeypatch.setitem(sys.modules, "scipy", None)
     ran = kaoiro(command, *logs)
     assert ran.code == 2
-    assert "kaoiro[evaluation]" in ran.err
+    assert ".[evaluation]" in ran.err

@@ -95,7 +95,7 @@ def test_what_needs_the_extra_says_how_to_install_it(chats, tmp_path):
     for arguments in ([chats, "--html", tmp_path / "out.html"], [tmp_path / "book.xlsx"]):
         result = report(*arguments, without=EXTRA)
         assert result.returncode == 2
-        assert "pip install 'kaoiro[evaluation]'" in result.stderr
+        assert "pip install '.[evaluation]'" in result.stderr
 
 
 @pytest.mark.parametrize(

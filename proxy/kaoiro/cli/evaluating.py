@@ -35,7 +35,7 @@ Alpha = Annotated[float, typer.Option(min=0.0001, max=0.5, help="The level of si
 
 def need_statistics(command: str) -> None:
     if find_spec("scipy") is None:
-        raise UsageError(f"{command} needs the evaluation extra: pip install 'kaoiro[evaluation]'")
+        raise UsageError(f"{command} needs the evaluation extra: pip install '.[evaluation]'")
 
 
 def put(result: object, shown: Iterable["RenderableType"], json: bool) -> None:

@@ -76,9 +76,7 @@ def train(
     try:
         from mlask import training
     except ModuleNotFoundError as error:
-        raise UsageError(
-            f"training needs {error.name}; run: pip install 'kaoiro[evaluation]'"
-        ) from None
+        raise UsageError(f"training needs {error.name}; run: pip install '.[evaluation]'") from None
 
     _protect(output, force)
     examples, features = training.train(labelled, output, calm or (), small_talk or (), fresh)

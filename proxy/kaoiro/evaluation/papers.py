@@ -27,7 +27,7 @@ _KEYWORDS = "keyword groups, given with --keywords"
 _CODES = "a `code` on each turn"
 _FORMS = "`attributes` and `understood` on user turns"
 _TRANSCRIPTS = "a `transcript` on user turns" + (
-    "" if coding.CAN_COUNT_WORD_ERRORS else ", and pip install 'kaoiro[evaluation]'"
+    "" if coding.CAN_COUNT_WORD_ERRORS else ", and pip install '.[evaluation]'"
 )
 
 PAPER_MEASURES = {

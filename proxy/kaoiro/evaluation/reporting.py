@@ -37,7 +37,7 @@ class Outputs:
         if self.printed > 1:
             raise UsageError("only one of --json, --csv and --html can go to standard output")
         if self.html and not (find_spec("jinja2") and find_spec("matplotlib")):
-            raise UsageError("--html needs the evaluation extra: pip install 'kaoiro[evaluation]'")
+            raise UsageError("--html needs the evaluation extra: pip install '.[evaluation]'")
         if self.html and self.csv and self.html.resolve() == self.csv.resolve():
             raise UsageError(f"--html and --csv both name {self.html}")
         for path in {self.html, self.csv} - {_STANDARD_OUTPUT}:

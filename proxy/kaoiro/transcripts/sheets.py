@@ -67,7 +67,7 @@ def worksheets(file: IO[bytes], name: str, only: str | None) -> Iterator[tuple[s
         from python_calamine import CalamineError, CalamineWorkbook
     except ImportError:
         raise UsageError(
-            f"{name}: reading Excel needs the evaluation extra: pip install 'kaoiro[evaluation]'"
+            f"{name}: reading Excel needs the evaluation extra: pip install '.[evaluation]'"
         ) from None
     try:
         workbook = CalamineWorkbook.from_filelike(file)
