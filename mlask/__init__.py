@@ -16,7 +16,7 @@ from mlask.analyzer import Analyzer
 from mlask.compat import MLAsk
 from mlask.emotions import Emotion, Polarity
 from mlask.errors import LexiconError
-from mlask.tokens import Token
+from mlask.tokens import Token, Word
 
 __all__ = [
     "Analysis",
@@ -29,4 +29,5 @@ __all__ = [
     "Polarity",
     "Shift",
     "Token",
+    "Word",
 ]

@@ -1,11 +1,12 @@
 """The result of reading one utterance."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 from mlask.emotions import Emotion, Polarity
-from mlask.tokens import Token
+from mlask.tokens import Token, Utterance, Word
 
 # Evidence is published as "the matched phrases", so a drawn-out うれしーーー… is cut short.
 LONGEST_EVIDENCE = 32
@@ -74,10 +75,13 @@ def cite(
 ) -> Evidence:
     if end - start > LONGEST_EVIDENCE:
         end = start + LONGEST_EVIDENCE
-    return Evidence(kind, text[start:end], start, end, emotions, weight, shifts, phrase)
+    # Twice as fast as calling the class.
+    return tuple.__new__(
+        Evidence, (kind, text[start:end], start, end, emotions, weight, shifts, phrase)
+    )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # not frozen, which would add a twentieth to the cost of a reading
 class Analysis:
     text: str
     emotive: bool
@@ -89,7 +93,18 @@ class Analysis:
     level: int  # the paper's emotional level: the number of emotemes
     foreign: bool  # clearly in another language, and so not read
     truncated: bool  # only its beginning and end were read
-    tokens: tuple[Token, ...] = field(repr=False)
+    _utterance: Utterance = field(repr=False)
+    _tokens: tuple[Token, ...] = field(default=(), repr=False, compare=False)
+
+    @property
+    def words(self) -> Sequence[Word]:
+        """The tokens without their places, which costs nothing."""
+        return self._utterance.words
+
+    @property
+    def tokens(self) -> tuple[Token, ...]:
+        self._tokens = self._tokens or self._utterance.tokens()
+        return self._tokens
 
     def as_dict(self) -> dict[str, Any]:
         """Everything but the tokens, ready for JSON."""

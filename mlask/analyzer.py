@@ -7,9 +7,9 @@ from pathlib import Path
 
 from mlask import lexicon
 from mlask import tone as tones
-from mlask.analysis import Analysis, Evidence
-from mlask.emotemes import find_emotemes, outside_formulas
-from mlask.emotions import ACTIVATION, VALENCE, Emotion, Polarity
+from mlask.analysis import Analysis
+from mlask.emotemes import find_emotemes
+from mlask.emotions import ACTIVATION, VALENCE, Polarity
 from mlask.expressions import read_as_published, read_symbols
 from mlask.language import is_foreign
 from mlask.normalization import normalize
@@ -19,6 +19,7 @@ from mlask.weighing import NEUTRAL_BAND, weigh
 MODES = ("default", "paper")
 
 _POLARITIES = {1: Polarity.POSITIVE, -1: Polarity.NEGATIVE, 0: Polarity.NEUTRAL}
+_ACTIVATION_OF = ACTIVATION.__getitem__
 _START = attrgetter("start")
 
 
@@ -28,6 +29,8 @@ class Analyzer:
     `mode="paper"` is the published method alone. `overlays` are an operator's word lists, and
     `tone` is a file written by `kaoiro lexicon train`. A bad file raises LexiconError.
     """
+
+    _always_emotive = False  # pymlask's departure from the paper
 
     def __init__(
         self, mode: str = "default", overlays: Sequence[Path] = (), tone: Path | None = None
@@ -44,40 +47,40 @@ class Analyzer:
         if not isinstance(text, str):
             raise TypeError(f"text must be a str, not {type(text).__name__}")
         normalized = normalize(text)
-        tokens = tag(normalized)
-        evidence: list[Evidence] = []
-        emotions: tuple[Emotion, ...] = ()
-        level, score, valence = 0, 0.0, 0.0
-        foreign = is_foreign(normalized.text)
-        if not foreign:
-            matches = self._lexicon.expressions.find(tokens)
-            symbols = read_symbols(text, normalized, self._lexicon.emoticons, bool(self._tone))
-            evidence = find_emotemes(text, tokens, self._lexicon)
-            if matches and evidence:
-                evidence = outside_formulas(evidence, matches)
-            level = len(evidence) + len(symbols)
-            if self._tone:
-                listed, emotions, score = weigh(text, tokens, matches, symbols, self._tone)
-                valence = math.tanh(score)
-            else:
-                listed = symbols + read_as_published(text, tokens, matches, emotive=level > 0)
-                emotions = tuple(dict.fromkeys(each for found in listed for each in found.emotions))
-                score = sum(VALENCE[each] for each in emotions)  # it counts types, and not words
-                valence = score / (len(emotions) or 1)
-            evidence += listed
-            evidence.sort(key=_START)
-        polarity = _POLARITIES[(score >= NEUTRAL_BAND) - (score <= -NEUTRAL_BAND)]
-        arousal = sum([ACTIVATION[each] for each in emotions]) / len(emotions) if emotions else 0.0
+        utterance = tag(text, normalized)
+        if is_foreign(normalized.text):
+            truncated = normalized.truncated
+            return Analysis(
+                text, False, (), _POLARITIES[0], 0.0, 0.0, (), 0, True, truncated, utterance
+            )
+
+        words = self._lexicon
+        matches = words.expressions.find(utterance.words)
+        symbols = read_symbols(text, normalized, words.emoticons, self._tone is not None)
+        evidence = find_emotemes(utterance, words, matches)
+        level = len(evidence) + len(symbols)
+        if self._tone is not None:
+            listed, emotions, score = weigh(utterance, matches, symbols, self._tone)
+            valence = math.tanh(score)
+        else:
+            listed = symbols + read_as_published(
+                utterance, matches, level > 0 or self._always_emotive
+            )
+            emotions = tuple(dict.fromkeys(each for found in listed for each in found.emotions))
+            score = sum(VALENCE[each] for each in emotions)  # it counts types, and not words
+            valence = score / (len(emotions) or 1)
+        evidence += listed
+        evidence.sort(key=_START)
         return Analysis(
             text,
             bool(level or emotions),
             emotions,
-            polarity,
+            _POLARITIES[(score >= NEUTRAL_BAND) - (score <= -NEUTRAL_BAND)],
             valence,
-            arousal,
+            sum(map(_ACTIVATION_OF, emotions)) / len(emotions) if emotions else 0.0,
             tuple(evidence),
             level,
-            foreign,
+            False,
             normalized.truncated,
-            tokens,
+            utterance,
         )

@@ -19,22 +19,24 @@ _EMOTEME_NAMES = {
 }
 
 
+class _AsPymlask(Analyzer):
+    """pymlask reports expressions whether or not the utterance is emotive."""
+
+    _always_emotive = True
+
+
 class MLAsk:
     """A drop-in for `mlask.MLAsk` of pymlask. `mecab_arg` is accepted and has no effect."""
 
     def __init__(self, mecab_arg: str = "") -> None:
-        self._analyzer = Analyzer(mode="paper")
+        self._analyzer = _AsPymlask(mode="paper")
 
     def analyze(self, text: str) -> dict[str, Any]:
         shown = text.replace("!", "！").replace("?", "？")
-        # pymlask reports expressions whether or not the utterance is emotive. The mark makes it
-        # emotive, and is left out below.
-        analysis = self._analyzer.analyze(shown + "\n！")
+        analysis = self._analyzer.analyze(shown)
         emotion: defaultdict[str, list[str]] = defaultdict(list)
         emotemes: dict[str, list[str]] = {}
         for found in analysis.evidence:
-            if found.start >= len(shown):
-                continue
             if found.kind in _EMOTEME_NAMES:
                 emotemes.setdefault(_EMOTEME_NAMES[found.kind], []).append(found.text)
             for each in found.emotions:

@@ -5,57 +5,61 @@ from collections.abc import Sequence
 from mlask.analysis import Evidence, Kind, cite
 from mlask.lexicon import Lexicon, Row
 from mlask.matching import BREAKS, Match
-from mlask.tokens import Token
+from mlask.tokens import Utterance, Word
 
 # The paper's sentence-final particles. か and の ask, and show no feeling.
 _FINAL_PARTICLES = frozenset("ぞぜよねなわさ")
+_BOUND = frozenset({"助詞", "助動詞", "接尾辞"})
+# Python 3.11 takes as long to look up a member of an enum as to call a function.
+_INTERJECTION, _PARTICLE = Kind.INTERJECTION, Kind.PARTICLE
 
 
-def find_emotemes(text: str, tokens: Sequence[Token], lexicon: Lexicon) -> list[Evidence]:
+def find_emotemes(
+    utterance: Utterance, lexicon: Lexicon, phrases: Sequence[Match[Row]]
+) -> list[Evidence]:
     """The emotemes that are words. Marks and emoticons are found apart, by their characters."""
+    text, tokens, edges = utterance.text, utterance.words, utterance.edges
+    endings, table = lexicon.endings, lexicon.emotemes
+    whole, begun = table.spellings, table.beginnings
     found = []
-    listed = {match.first: match for match in lexicon.emotemes.find(tokens)}
-    resume = 0
-    for index, token in enumerate(tokens):
+    index, resume, final = -1, 0, len(tokens) - 1
+    for token in tokens:
+        index += 1
         if index < resume:
             continue
-        match = listed.get(index)
-        if match and _in_place(match.value.kind, tokens, index, match.last):
-            found.append(cite(text, match.value.kind, match.start, match.end, match.value.word))
-            resume = match.last
+        letters = token.folded
+        if (letters in begun and index < final and letters + tokens[index + 1].folded in begun) or (
+            (letters in whole or token.base in whole)
+            and not (token.subpos == "終助詞" and token.lemma in _FINAL_PARTICLES)
+        ):
+            row, last = table.spelled_at(tokens, index)
+            if row and _in_place(row.kind, tokens, index, last):
+                found.append(cite(text, row.kind, edges[index], edges[last], row.word))
+                resume = last
+                continue
+        if token.subpos == "終助詞" and token.lemma in _FINAL_PARTICLES:
+            found.append(cite(text, _PARTICLE, edges[index], edges[index + 1], token.lemma))
         elif token.pos == "感動詞":
             if token.reading:  # an unknown word could be anything, a name included
-                found.append(cite(text, Kind.INTERJECTION, token.start, token.end, token.lemma))
-        elif token.subpos == "終助詞" and token.lemma in _FINAL_PARTICLES:
-            if not (index and tokens[index - 1].key == "か" and token.surface == "な"):
-                found.append(cite(text, Kind.PARTICLE, token.start, token.end, token.lemma))
-        elif index and token.pos in ("助詞", "助動詞", "接尾辞"):
-            row = lexicon.endings.get(token.folded) or lexicon.endings.get(token.base)
-            if row and _in_place(row.kind, tokens, index, index + 1):
-                found.append(cite(text, row.kind, token.start, token.end, row.word))
+                found.append(cite(text, _INTERJECTION, edges[index], edges[index + 1], token.lemma))
+        elif (letters in endings or token.base in endings) and index and token.pos in _BOUND:
+            row = endings.get(letters) or endings[token.base]
+            if _in_place(row.kind, tokens, index, index + 1):
+                found.append(cite(text, row.kind, edges[index], edges[index + 1], row.word))
+    for match in phrases:
+        if match.value.own and match.value.kind is Kind.FORMULA:  # a product named わくわくパック
+            muted = range(edges[match.first], edges[match.last])
+            found = [each for each in found if each.start not in muted]
     return found
 
 
-def outside_formulas(emotemes: list[Evidence], matches: Sequence[Match[Row]]) -> list[Evidence]:
-    """The わくわく of a product named わくわくパック is no emoteme."""
-    muted = {
-        position
-        for match in matches
-        if match.value.kind is Kind.FORMULA and match.value.own
-        for position in range(match.start, match.end)
-    }
-    return [found for found in emotemes if found.start not in muted] if muted else emotemes
-
-
-def _in_place(kind: Kind, tokens: Sequence[Token], first: int, last: int) -> bool:
-    after = tokens[last] if last < len(tokens) else None
-    closes = after is None or after.pos in BREAKS or after.subpos == "終助詞"
-    if kind is Kind.PARTICLE:
+def _in_place(kind: Kind, tokens: Sequence[Word], first: int, last: int) -> bool:
+    closes = last == len(tokens) or tokens[last].pos in BREAKS or tokens[last].subpos == "終助詞"
+    if kind is _PARTICLE:
         return first > 0 and closes
-    if kind is Kind.INTERJECTION:
-        # あれ and もう are interjections only when they stand apart.
-        head = tokens[first]
-        if head.pos == "感動詞" or tokens[last - 1].end - head.start > 3:
-            return True
-        return closes and (first == 0 or tokens[first - 1].pos in BREAKS)
-    return True
+    if kind is not _INTERJECTION or tokens[first].pos == "感動詞":
+        return True
+    # あれ and もう are interjections only when they stand apart.
+    if closes and (first == 0 or tokens[first - 1].pos in BREAKS):
+        return True
+    return sum([len(token.surface) for token in tokens[first:last]]) > 3

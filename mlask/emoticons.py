@@ -11,7 +11,8 @@ T = TypeVar("T")
 _PUNCTUATION = frozenset("()[]{}<>「」『』【】、。.・…！？:-/\\|\"'〜ー%&+=#*\u3000\u2029")
 _LATIN = re.compile(r"[a-z0-9]")
 _WORD = re.compile(r"[a-z]{2}|[ぁ-ヶ一-鿿]{2}")
-_EMOJI = "[\U0001f300-\U0001faff\u2600-\u27bf]"
+_EMOJI_RANGES = "\u2600-\u27bf\U0001f300-\U0001faff"
+_EMOJI = re.compile("[\U0001f300-\U0001faff\u2600-\u27bf]")
 
 
 class Emoticons(Generic[T]):
@@ -23,9 +24,17 @@ class Emoticons(Generic[T]):
             if len(phrase) not in sizes:
                 sizes.append(len(phrase))
         alphabet = set(normalize("\n".join(symbols)).text) - set("0123456789、。！？\u3000\u2029")
-        self._run = re.compile(f"{_one_of(alphabet)}{{3,}}")
-        self._opening = re.compile(f"{_one_of(self._sizes)}|{_EMOJI}")
-        self._emoji = re.compile(_EMOJI)
+        symbol = f"[{re.escape(''.join(sorted(alphabet)))}]"
+        self._run = re.compile(f"{symbol}{symbol}{{2,}}")
+        # One character is enough, or it takes a second: 。 opens some faces and most often none.
+        alone = _one_of(phrase for phrase in listed if len(phrase) == 1) + _EMOJI_RANGES
+        second = _one_of({phrase[1] for phrase in listed if len(phrase) > 1} | alphabet)
+        first = _one_of({*self._sizes, *alphabet}) + _EMOJI_RANGES
+        self._opening = re.compile(f"[{first}](?:(?<=[{alone}])|(?=[{second}]))")
+
+    def may_be_in(self, text: str) -> bool:
+        """A quick look, for the many utterances that have none."""
+        return self._opening.search(text) is not None
 
     def find(self, text: str) -> Iterator[tuple[int, int, T | None]]:
         """Spans of normalised text, each with its listed value, or None if it is not listed."""
@@ -57,12 +66,15 @@ class Emoticons(Generic[T]):
                     yield start, at, self._listed[phrase]
                     break
             else:
-                if self._emoji.match(opening[0]):
+                if _EMOJI.match(opening[0]):
                     yield start, at, None
 
 
 def _one_of(characters: Iterable[str]) -> str:
-    return f"[{''.join(map(re.escape, sorted(characters)))}\U0010ffff]"
+    """The inside of a class. `re` tries characters past U+FFFF one by one, so they are a range."""
+    listed = sorted(characters)
+    beyond = "\U00010000-\U0010ffff" if listed and listed[-1] > "\uffff" else ""
+    return "".join(re.escape(each) for each in listed if each <= "\uffff") + beyond
 
 
 def _face(run: re.Match[str]) -> tuple[int, int] | None:

@@ -1,6 +1,7 @@
 """The dictionaries of pymlask and mlask-official, as an overlay."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,7 +41,7 @@ def import_dictionaries(directory: Path, output: Path, new_only: bool = False) -
             continue
         # One phrase may be listed under several types, and in several spellings.
         earlier = rows.setdefault(key := lexicon.row_key(row), row)
-        rows[key] = earlier._replace(emotions=tuple(dict.fromkeys(earlier.emotions + row.emotions)))
+        rows[key] = replace(earlier, emotions=tuple(dict.fromkeys(earlier.emotions + row.emotions)))
     if not rows:
         raise LexiconError(
             f"{directory}: no ML-Ask dictionaries; name the directory that holds emotions/"

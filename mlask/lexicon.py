@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from mlask.analysis import LONGEST_EVIDENCE, Kind
 from mlask.emoticons import Emoticons
@@ -31,8 +30,10 @@ _KINDS = {kind.value: kind for kind in Kind if kind is not Kind.TONE} | {MUTE: K
 _SIGNS = {Polarity.POSITIVE.value: 1, Polarity.NEGATIVE.value: -1, Polarity.NEUTRAL.value: 0}
 
 
-class Row(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Row:
     phrase: str
+    word: str  # the phrase without its anchors
     kind: Kind
     emotions: tuple[Emotion, ...]
     sign: int  # of its valence
@@ -40,13 +41,6 @@ class Row(NamedTuple):
     spellings: tuple[str, ...]
     place: str  # file:line
     own: bool  # an operator's, and not shipped
-
-    @property
-    def word(self) -> str:
-        """The phrase without its anchors."""
-        if self.kind is Kind.EMOTICON:
-            return self.phrase
-        return without_anchors(self.phrase)
 
 
 @dataclass(frozen=True, slots=True)
@@ -178,7 +172,10 @@ def _row(place: str, cells: dict[str, str], kind: Kind | None) -> Row:
     valence = sum(VALENCE[emotion] for emotion in emotions) or -(emotions == (Emotion.HAJI,))
     sign = _SIGNS[polarity] if polarity else (valence > 0) - (valence < 0)
     own = not place.startswith(str(SHIPPED))
-    return Row(phrase, kind, emotions, sign, int(cells["strength"] or 2), spellings, place, own)
+    word = phrase if kind is Kind.EMOTICON else without_anchors(phrase)
+    return Row(
+        phrase, word, kind, emotions, sign, int(cells["strength"] or 2), spellings, place, own
+    )
 
 
 def parse_emotions(cell: str) -> tuple[Emotion, ...]:

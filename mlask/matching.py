@@ -7,17 +7,30 @@ splits differently in context: うざい finds ウゼー.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar
 
 from mlask.normalization import hiragana
-from mlask.tokens import POTENTIAL, TOPIC, Token, tokenize
+from mlask.tokens import IMPERATIVE, POTENTIAL, TOPIC, Word, tokenize
 
 T = TypeVar("T")
 
 BREAKS = frozenset({"補助記号", "記号", "空白"})
 _GRAMMAR = frozenset({"助詞", "助動詞"})
-_PARTICLES = ("て", "で", "と", "が", "ば", "たら", "やが")  # rows that are meant as endings
+_UNMISTAKABLE = frozenset({"名詞", "形容詞", "形状詞", "副詞", "感動詞"})
+_PARTICLES = (
+    "て",
+    "で",
+    "と",
+    "が",
+    "ば",
+    "たら",
+    "やが",
+    "にくい",
+    "づらい",
+    "やすい",
+)  # rows that are meant as endings
 _VALUE = ""  # where a trie node keeps its entries; no token has this key
 _KANJI = re.compile(r"[一-鿿々]")
 _KATAKANA = re.compile(r"[ァ-ヶ]")
@@ -31,24 +44,26 @@ _FUSED = dict(
 )
 _ADJECTIVE_ENDINGS = ("く", "くて", "かった", "ー", "すぎ", "すぎる")
 _INSERTED = frozenset({"本当", "まじ", "超", "凄い", "一々", "全然", "少し", "滅茶苦茶"})
+_INTERVENING = _INSERTED | {"ます", "だ", TOPIC, "て", "居る", "に", "で"}
 
 
-class Match(NamedTuple, Generic[T]):
-    """`tokens[first:last]` is the phrase, and `start` and `end` index the text as given."""
+@dataclass(slots=True)
+class Match(Generic[T]):
+    """`tokens[first:last]` is the phrase."""
 
     value: T
     first: int
     last: int
-    start: int
-    end: int
 
 
-class _Entry(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _Entry:
     value: Any
     opens: bool
     closes: bool
     written: str  # the letters as the row has them; empty for a derived spelling
     derived: bool
+    denied: bool = False  # it must be followed by ない, as the Kansai 嬉し is
 
 
 class PhraseTable(Generic[T]):
@@ -60,7 +75,8 @@ class PhraseTable(Generic[T]):
 
     def __init__(self, rows: Iterable[tuple[str, T]] = ()) -> None:
         self._keys: dict[str, Any] = {}
-        self._letters: dict[str, tuple[_Entry, ...]] = {}  # a mere prefix has no entries
+        self.spellings: dict[str, tuple[_Entry, ...]] = {}
+        self.beginnings: set[str] = set()  # every beginning of those letters
         for phrase, value in rows:
             self.add(phrase, value)
 
@@ -68,7 +84,7 @@ class PhraseTable(Generic[T]):
         """`spellings` are matched by their letters: the tagger misreads most slang and kana."""
         tokens, opens, closes = _parse(phrase)
         entry = _Entry(value, opens, closes, "", False)
-        derived = entry._replace(derived=True)
+        derived = replace(entry, derived=True)
         literal = "=" in phrase[:2]
         if _has_reliable_keys(tokens) and not literal:
             self._add_keys(tokens, entry)
@@ -78,6 +94,7 @@ class PhraseTable(Generic[T]):
             self._add_letters(reading, derived)
             if len(tokens) == 3 and tokens[1].key == TOPIC and len(reading) >= 5:
                 self._add_letters(tokens[0].reading + tokens[2].reading, derived)  # はらたつ
+                self._add_letters(tokens[0].folded + tokens[2].folded, derived)
             if tokens[-1].pos == "形容詞" or reading.endswith("う"):
                 self._add_respellings(reading, derived)
         for spelling in spellings:
@@ -85,43 +102,62 @@ class PhraseTable(Generic[T]):
             anchored = _Entry(value, opens or opens_too, closes or closes_too, "", False)
             self._add_spelling(tokens, anchored, literal)
             if not literal and _KANJI.search(spelling) and _has_reliable_keys(tokens):
-                self._add_keys(tokens, anchored._replace(derived=True))
+                self._add_keys(tokens, replace(anchored, derived=True))
 
-    def find(self, tokens: Sequence[Token]) -> list[Match[T]]:
+    def find(self, tokens: Sequence[Word]) -> list[Match[T]]:
         """The longest match at each place, from left to right, without overlaps."""
         matches = []
-        keys, letters = self._keys, self._letters
-        last = 0
-        for first, token in enumerate(tokens):
+        keys, whole, begun = self._keys, self.spellings, self.beginnings
+        first, last, final = -1, 0, len(tokens) - 1
+        for token in tokens:
+            first += 1
             if first < last:
                 continue
-            entry, last = None, first
+            entry = None
             if token.key in keys:
                 entry, last = self._by_keys(tokens, first)
-            if token.folded in letters or token.base in letters:
+            letters = token.folded
+            # Nearly every word begins the letters of some phrase, but few pairs of words do.
+            if (
+                letters in whole
+                or (token.form and token.base in whole)
+                or (
+                    first < final
+                    and letters in begun
+                    and (
+                        letters + (after := tokens[first + 1]).folded in begun
+                        or (after.form and letters + after.base in whole)
+                    )
+                )
+            ):
                 spelled, end = self._by_letters(tokens, first)
-                if end > last or (spelled and end == last and not spelled.derived):
+                if spelled and (not entry or _outranks(spelled, entry, end - last)):
                     entry, last = spelled, end
             if entry:
-                matches.append(Match(entry.value, first, last, token.start, tokens[last - 1].end))
+                matches.append(Match(entry.value, first, last))
         return matches
 
-    def _add_keys(self, tokens: Sequence[Token], entry: _Entry) -> None:
-        derived = entry._replace(derived=True)
+    def spelled_at(self, tokens: Sequence[Word], first: int) -> tuple[T | None, int]:
+        """The value of the longest phrase whose letters start at `first`, and where they end."""
+        entry, last = self._by_letters(tokens, first)
+        return (entry.value if entry else None), last
+
+    def _add_keys(self, tokens: Sequence[Word], entry: _Entry) -> None:
+        derived = replace(entry, derived=True)
         for number, keys in enumerate(_key_variants(tokens)):
             node = self._keys
             for key in keys:
                 node = node.setdefault(key, {})
             node[_VALUE] = _ranked(node.get(_VALUE, ()), derived if number else entry)
 
-    def _add_spelling(self, tokens: Sequence[Token], entry: _Entry, literal: bool) -> None:
+    def _add_spelling(self, tokens: Sequence[Word], entry: _Entry, literal: bool) -> None:
         written = "".join(token.surface for token in tokens)
         letters = hiragana(written)
-        self._add_letters(letters, entry._replace(written=written))
+        self._add_letters(letters, replace(entry, written=written))
         last = tokens[-1]
         may_inflect = last.pos == "形容詞" or not last.native or len(tokens) > 1
         if len(letters) >= 3 and may_inflect and not literal:
-            self._add_respellings(letters, entry._replace(written=written, derived=True))
+            self._add_respellings(letters, replace(entry, written=written, derived=True))
 
     def _add_respellings(self, letters: str, entry: _Entry) -> None:
         stem = letters[:-1]
@@ -137,57 +173,74 @@ class PhraseTable(Generic[T]):
         for respelled in endings:
             self._add_letters(respelled, entry)
         # Clipped forms are exclamations, and elsewhere part of another word: 悪くなっ|た.
-        clipped = entry._replace(closes=True)
+        clipped = replace(entry, closes=True)
         self._add_letters(stem + "っ", clipped)
         if len(stem) == 2 or stem[-1] in "ゃゅょ":
             self._add_letters(f"{stem[0]}っ{stem[1:]}", clipped)  # うっざ
+        if len(stem) >= 3 and not _KANJI.search(stem):
+            self._add_letters(f"{stem[0]}っ{letters[1:]}", entry)  # うっれしい
+        if stem.endswith("し"):
+            self._add_letters(stem + "か", clipped)  # Kyushu
+            self._add_letters(stem, replace(clipped, denied=True))
         if len(stem) >= 4:
             self._add_letters(stem, clipped)
 
     def _add_letters(self, letters: str, entry: _Entry) -> None:
-        table = self._letters
-        table[letters] = _ranked(table.get(letters, ()), entry)
-        for size in range(len(letters) - 1, 0, -1):
-            if letters[:size] in table:
-                break
-            table[letters[:size]] = ()
+        self.spellings[letters] = _ranked(self.spellings.get(letters, ()), entry)
+        while letters and letters not in self.beginnings:
+            self.beginnings.add(letters)
+            letters = letters[:-1]
 
-    def _by_keys(self, tokens: Sequence[Token], first: int) -> tuple[_Entry | None, int]:
+    def _by_keys(self, tokens: Sequence[Word], first: int) -> tuple[_Entry | None, int]:
         best: tuple[_Entry | None, int] = None, first
         node = self._keys
         skipped = 0
-        for index in range(first, len(tokens)):
-            if child := node.get(tokens[index].key):
-                node = child
-                for entry in node.get(_VALUE, ()):
-                    if _anchored(entry, tokens, first, index + 1):
-                        best = entry, index + 1
+        last, size = first, len(tokens)
+        while last < size:
+            token = tokens[last]
+            last += 1
+            if token.key in node:
+                node = node[token.key]
+                if _VALUE in node:
+                    for entry in node[_VALUE]:
+                        if not (entry.opens or entry.closes) or _anchored(
+                            entry, tokens, first, last
+                        ):
+                            best = entry, last
+                            break
+                    if len(node) == 1:
                         break
-                if len(node) == 1 and _VALUE in node:
-                    break
-            elif skipped < 4 and _may_intervene(tokens, index):
+            elif (
+                (token.key in _INTERVENING or token.pos == "副詞")
+                and skipped < 4
+                and _may_intervene(tokens, last - 1)
+            ):
                 skipped += 1
             else:
                 break
         return best
 
-    def _by_letters(self, tokens: Sequence[Token], first: int) -> tuple[_Entry | None, int]:
+    def _by_letters(self, tokens: Sequence[Word], first: int) -> tuple[_Entry | None, int]:
         best: tuple[_Entry | None, int] = None, first
-        table = self._letters
+        table, begun = self.spellings, self.beginnings
         letters = ""
-        for index in range(first, len(tokens)):
-            token = tokens[index]
-            entries = table.get(letters + token.folded)
-            inflected = token.form and token.base != token.folded and token.form != "命令形"
-            for entry in entries or (inflected and table.get(letters + token.base)) or ():
-                if _plausible(entry, tokens, first, index + 1) and _anchored(
-                    entry, tokens, first, index + 1
-                ):
-                    best = entry, index + 1
-                    break
-            if entries is None:
+        last, size = first, len(tokens)
+        while last < size:
+            token = tokens[last]
+            last += 1
+            longer = spelling = letters + token.folded
+            if token.form and longer not in table and token.key[-3:] not in (IMPERATIVE, "たら"):
+                spelling = letters + token.base
+            if spelling in table:
+                for entry in table[spelling]:
+                    if _plausible(entry, tokens, first, last) and (
+                        not (entry.opens or entry.closes) or _anchored(entry, tokens, first, last)
+                    ):
+                        best = entry, last
+                        break
+            if longer not in begun:
                 break
-            letters += token.folded
+            letters = longer
         return best
 
 
@@ -205,7 +258,7 @@ def without_anchors(phrase: str) -> str:
     return phrase.lstrip("^=").removesuffix("$").strip()
 
 
-def _parse(phrase: str) -> tuple[tuple[Token, ...], bool, bool]:
+def _parse(phrase: str) -> tuple[tuple[Word, ...], bool, bool]:
     tokens = tokenize(without_anchors(phrase))
     if all(token.surface.isspace() for token in tokens):
         raise ValueError(f"the phrase {phrase!r} has no words")
@@ -219,7 +272,14 @@ def _ranked(entries: tuple[_Entry, ...], entry: _Entry) -> tuple[_Entry, ...]:
     return tuple(sorted((entry, *entries), key=lambda each: each.derived))
 
 
-def _has_reliable_keys(tokens: Sequence[Token]) -> bool:
+def _outranks(spelled: _Entry, keyed: _Entry, longer_by: int) -> bool:
+    if spelled.derived:
+        # The keys of 楽しい leave the たら of 楽しかったら to grammar; its letters would take it.
+        return longer_by > 0 and spelled.value is not keyed.value
+    return longer_by >= 0
+
+
+def _has_reliable_keys(tokens: Sequence[Word]) -> bool:
     """Whether the tagger's reading of a phrase out of context can be believed."""
     head, last = tokens[0], tokens[-1]
     if last.form in ("連用形", "未然形", "語幹", "仮定形") and last.pos != "助動詞":
@@ -239,7 +299,7 @@ def _has_reliable_keys(tokens: Sequence[Token]) -> bool:
     return len(head.surface) > (3 if head.pos == "感動詞" else 1) or bool(head.form)
 
 
-def _key_variants(tokens: Sequence[Token]) -> Iterator[tuple[str, ...]]:
+def _key_variants(tokens: Sequence[Word]) -> Iterator[tuple[str, ...]]:
     """The phrase's own keys, then those of the other ways to say it."""
     slots: list[list[tuple[str, ...]]] = []
     for index, token in enumerate(tokens):
@@ -263,7 +323,7 @@ def _key_variants(tokens: Sequence[Token]) -> Iterator[tuple[str, ...]]:
         yield tuple(key for keys in choice for key in keys)
 
 
-def _may_intervene(tokens: Sequence[Token], index: int) -> bool:
+def _may_intervene(tokens: Sequence[Word], index: int) -> bool:
     """Whether a token can stand inside a phrase without changing it."""
     token, before = tokens[index], tokens[index - 1]
     key = token.key
@@ -283,9 +343,11 @@ def _may_intervene(tokens: Sequence[Token], index: int) -> bool:
     )
 
 
-def _plausible(entry: _Entry, tokens: Sequence[Token], first: int, last: int) -> bool:
+def _plausible(entry: _Entry, tokens: Sequence[Word], first: int, last: int) -> bool:
     """Whether equal letters are the same word, and not a homophone or a chance run of kana."""
     head = tokens[first]
+    if last - first == 1 and head.surface == entry.written and head.pos in _UNMISTAKABLE:
+        return True
     bound = head.pos in _GRAMMAR or head.pos == "接尾辞"
     if bound and first and tokens[first - 1].form and not entry.written.startswith(_PARTICLES):
         return False  # It ends the word before: the やすい of 使いやすい is not 安い.
@@ -311,7 +373,7 @@ def _plausible(entry: _Entry, tokens: Sequence[Token], first: int, last: int) ->
     size = sum(len(token.folded) for token in tokens[first:last])
     if head.surface != head.folded:
         return True
-    if tokens[last - 1].reading and not tokens[last - 1].native:
+    if len(tokens[last - 1].reading) > 1 and not tokens[last - 1].native:
         return False  # そう|か|ユー
     if first and tokens[first - 1].key == "て" and head.subpos == "非自立可能":
         return False  # 分かって|きたねー
@@ -322,9 +384,11 @@ def _plausible(entry: _Entry, tokens: Sequence[Token], first: int, last: int) ->
     return size >= (5 if inflected or head.pos in _GRAMMAR else 4)
 
 
-def _anchored(entry: _Entry, tokens: Sequence[Token], first: int, last: int) -> bool:
+def _anchored(entry: _Entry, tokens: Sequence[Word], first: int, last: int) -> bool:
     if entry.opens and first and tokens[first - 1].pos not in (*BREAKS, "感動詞", "接続詞"):
         return False
+    if entry.denied:
+        return last < len(tokens) and tokens[last].key == "ない"
     if entry.closes:
         for token in tokens[last : last + 6]:
             if token.pos in BREAKS:

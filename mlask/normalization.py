@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 # Characters read at each end of a long text. The tagger is quadratic in a run of one script,
 # and crashes on some very long inputs.
@@ -13,9 +13,11 @@ OMITTED = "\ufffc"  # stands for code or an address
 LINE_END = "\u2029"  # It drops line feeds too.
 
 
-class Normalized(NamedTuple):
+@dataclass(slots=True)
+class Normalized:
     text: str
-    offsets: Sequence[int]  # where each character, and the end, lie in the text as given
+    # Where each character, and the end, lie in the text as given. Empty if none has moved.
+    offsets: Sequence[int]
     truncated: bool
 
 
@@ -37,10 +39,11 @@ def _character_table() -> dict[int, str]:
         "ﾟ\u309a": "゜",
     }.items():
         table |= dict.fromkeys(map(ord, characters), replacement)
-    return table
+    return {code: new for code, new in table.items() if new != chr(code)}
 
 
 _CHARACTERS = _character_table()
+_TO_TRANSLATE = re.compile(f"[{re.escape(''.join(map(chr, _CHARACTERS)))}]")
 _HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
 _REWRITES = re.compile(
     r"(?P<code>```.*?(?:```|\Z)|`[^`\u2029ω∀д´・;]{1,200}(?<![(_])`(?![)´])"
@@ -58,10 +61,11 @@ _REWRITES = re.compile(
     r"|(?P<repeated>(?P<kana>[あいうえおっんアイウエオッァィゥェォ])(?P=kana){2,}|っっ)",
     re.DOTALL,
 )
-# Most utterances need no rewrite, and this finds that out several times faster.
+# Most utterances need no rewrite. This opens with one class, which `re` scans for much faster.
 _MAY_NEED_REWRITES = re.compile(
-    r"[`@/w〜ーぁぃぅぇぉ゛゜\u3000\u2029\u200b-\u200f\u2060\ufe0e\ufe0f\ufeff\U0001f3fb-\U0001f3ff]"
-    r"|([あいうえおっんアイウエオッァィゥェォ])\1"
+    r"([`@/w〜ーぁぃぅぇぉ゛゜\u3000\u2029\u200b-\u200f\u2060\ufe0e\ufe0f\ufeff\U0001f3fb-\U0001f3ff"
+    r"あいうえおっんアイウエオッァィゥェォ])"
+    r"(?:(?<![あいうえおっんァ-ヶ])(?<![ァ-ヶ]ー)|\1\1|(?<=っ)っ)"
 )
 
 
@@ -72,15 +76,17 @@ def hiragana(text: str) -> str:
 def normalize(text: str) -> Normalized:
     """Unify widths and case, shorten lengthened spellings, and blank out code and addresses."""
     size = len(text)
-    offsets: Sequence[int] = range(size + 1)
+    offsets: Sequence[int] = ()
     truncated = size > 2 * WINDOW
     if truncated:
         text = text[:WINDOW] + LINE_END + text[-WINDOW:]
         offsets = [*range(WINDOW + 1), *range(size - WINDOW, size + 1)]
-    text = text.translate(_CHARACTERS)
+    if _TO_TRANSLATE.search(text):
+        text = text.translate(_CHARACTERS)
     if not _MAY_NEED_REWRITES.search(text):
         return Normalized(text, offsets, truncated)
 
+    offsets = offsets or range(size + 1)
     pieces: list[str] = []
     kept: list[int] = []
     position = 0

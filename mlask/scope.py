@@ -1,27 +1,31 @@
 """Whether a phrase is the speaker's own feeling, here and now. Default mode only."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
 
 from mlask.analysis import Kind, Shift
 from mlask.emotions import Emotion
 from mlask.lexicon import Row
 from mlask.matching import BREAKS, Match
 from mlask.shifters import Ending, Role, grammar
-from mlask.tokens import IMPERATIVE, PAUSE, QUESTION, STOP, TOPIC, VOLITIONAL, Token
+from mlask.tokens import IMPERATIVE, PAUSE, QUESTION, STOP, TOPIC, VOLITIONAL, Utterance, Word
 
 _REACH = 30  # tokens looked at on either side, which keeps a long text linear
 _CONDITIONS = frozenset({"たら", "なら", "ば", "場合"})
 _CLAUSE_ENDS = frozenset({"けれど", "から", "し"})
 _CLOSING = {"「": "」", "『": "』", "“": "”", '"': '"'}
+_OPENING = re.compile('[「｢『“"＂]')
+_NO_KEYS: set[str] = set()
 _STATES = frozenset({"居る", "有る", "出来る", "呉れる"})
 # In the background, as 綺麗 is in 綺麗な部屋に荷物を置く.
 _BACKGROUND = 0.35
 _RECOUNTED = 0.8
 
 
-class Clause(NamedTuple):
+@dataclass(slots=True)
+class Clause:
     """How the clause that holds a phrase goes on."""
 
     question: bool = False
@@ -33,7 +37,8 @@ class Clause(NamedTuple):
     bare_no: bool = False  # it ends in の, which asks if a question word came before
 
 
-class Placed(NamedTuple):
+@dataclass(slots=True)
+class Placed:
     """`scope` is why the phrase does not count, or None. `flipped` is a rhetorical denial."""
 
     scope: Shift | None = None
@@ -41,9 +46,12 @@ class Placed(NamedTuple):
     flipped: bool = False
 
 
-def quoted_tokens(tokens: Sequence[Token]) -> set[int]:
+def quoted_tokens(utterance: Utterance) -> set[int]:
     """The indices inside closed quotation marks, unless the marks enclose the whole utterance."""
+    tokens = utterance.words
     quoted: set[int] = set()
+    if not _OPENING.search(utterance.text):
+        return quoted
     opened, closing = 0, ""
     for index, token in enumerate(tokens):
         if token.pos not in BREAKS:
@@ -57,7 +65,7 @@ def quoted_tokens(tokens: Sequence[Token]) -> set[int]:
     return quoted
 
 
-def last_contrast(tokens: Sequence[Token], before: int) -> int:
+def last_contrast(tokens: Sequence[Word], before: int) -> int:
     """The index of the last けど, のに or でも before a token, or -1."""
     words = grammar().words["contrast"]
     for index in range(before - 1, 0, -1):
@@ -75,25 +83,36 @@ def last_contrast(tokens: Sequence[Token], before: int) -> int:
     return -1
 
 
-def is_thwarted(tokens: Sequence[Token], ending: Ending) -> bool:
+def is_thwarted(tokens: Sequence[Word], ending: Ending) -> bool:
     """楽しみにしてたのに: what was good, or hoped for, came to nothing."""
     at = ending.end
     if at < len(tokens) and tokens[at].key == "だ":
         at += 1
-    return any(_is_noni(tokens, index) for index in (at, at + 1) if index < len(tokens))
+    return at < len(tokens) and (
+        _is_noni(tokens, at) or (at + 1 < len(tokens) and _is_noni(tokens, at + 1))
+    )
 
 
-def is_qualified(tokens: Sequence[Token], ending: Ending) -> bool:
+def is_regretted(tokens: Sequence[Word], match: Match[Row]) -> bool:
+    """見なきゃよかった and 前のほうがよかった wish that things were otherwise."""
+    first = match.first
+    if tokens[first].lemma != "良い" or tokens[match.last - 1].key != "た":
+        return False
+    near = [token for token in tokens[max(first - 3, 0) : first] if token.pos != "副詞"]
+    if len(near) > 1 and near[-1].lemma == "が":
+        return near[-2].key == "方"
+    return bool(near) and (near[-1].key in ("ば", "たら") or near[-1].form == "仮定形")
+
+
+def is_qualified(tokens: Sequence[Word], ending: Ending) -> bool:
     """便利なんだけど、…: praise that only leads up to a "but"."""
-    for index in range(ending.end, min(ending.end + 3, len(tokens) - 3)):
-        if tokens[index].key == "けれど":
-            return True
-        if tokens[index].key not in ("だ", "の"):
-            break
+    for token in tokens[ending.end : -3]:
+        if token.key not in ("だ", "の"):
+            return token.key == "けれど"
     return False
 
 
-def place(tokens: Sequence[Token], match: Match[Row], ending: Ending, sign: int) -> Placed:
+def place(tokens: Sequence[Word], match: Match[Row], ending: Ending, sign: int) -> Placed:
     """`sign` is the phrase's valence after its negations."""
     row = match.value
     head, tail = tokens[match.first], tokens[match.last - 1]
@@ -102,16 +121,20 @@ def place(tokens: Sequence[Token], match: Match[Row], ending: Ending, sign: int)
         return Placed(None if _outlasts_scope(tokens, row, ending) else ending.scope)
     if _is_compound(tokens, match):
         return Placed(Shift.TOPIC)
-    seems = any(token.key in ("そう", "様", "みたい") for token in tokens[match.last : ending.end])
-    if row.kind is Kind.EXPRESSION and _is_anothers(lead, tail, seems):
-        return Placed(Shift.OTHER_PERSON)
+    words = grammar().words
+    keys = {token.key for token in lead} if lead else _NO_KEYS
+    if not words["other"].isdisjoint(keys) and row.kind is Kind.EXPRESSION:
+        seems = any(t.key in ("そう", "様", "みたい") for t in tokens[match.last : ending.end])
+        acts = tail.pos == "動詞" or any(
+            t.key in ("為る", "感ずる") for t in tokens[match.last : ending.end]
+        )
+        if _is_anothers(lead, tail, acts, seems):
+            return Placed(Shift.OTHER_PERSON)
     if tail.pos in BREAKS or tail.pos == "感動詞" or tail.subpos == "終助詞":
         return Placed()  # the row is a whole remark: は？, ありがとう
 
     clause = _read_clause(tokens, match.last, ending.end)
     modifies = _modifies(tokens, ending.end)
-    words = grammar().words
-    keys = [token.key for token in lead]
     if clause.condition and (
         modifies or tail.pos == "名詞" or not words["supposing"].isdisjoint(keys)
     ):
@@ -122,7 +145,7 @@ def place(tokens: Sequence[Token], match: Match[Row], ending: Ending, sign: int)
             return Placed(flipped=sign > 0)
         if ending.negations or (sign > 0 and tokens[ending.end - 1].pos == "動詞"):
             return Placed(Shift.WISH)
-    if sign > 0 and not clause.past and ending.factor <= 1 and _is_hoped_for(lead, head):
+    if sign > 0 and lead and not clause.past and ending.factor <= 1 and _is_hoped_for(lead, head):
         return Placed(Shift.WISH)
     if sign > 0 and clause.explains and not modifies and _denies(lead):
         return Placed(flipped=True)
@@ -137,7 +160,7 @@ def place(tokens: Sequence[Token], match: Match[Row], ending: Ending, sign: int)
     return Placed()
 
 
-def _outlasts_scope(tokens: Sequence[Token], row: Row, ending: Ending) -> bool:
+def _outlasts_scope(tokens: Sequence[Word], row: Row, ending: Ending) -> bool:
     if ending.last is Role.WISH and row.sign < 0 and not ending.negations:
         # 泣きたい is sad already, unlike 後悔したくない.
         after = tokens[ending.end].key if ending.end < len(tokens) else ""
@@ -148,7 +171,7 @@ def _outlasts_scope(tokens: Sequence[Token], row: Row, ending: Ending) -> bool:
 
 
 def _in_question(
-    lead: Sequence[Token], row: Row, ending: Ending, clause: Clause, sign: int, modifies: bool
+    lead: Sequence[Word], row: Row, ending: Ending, clause: Clause, sign: int, modifies: bool
 ) -> Placed:
     keys = [token.key for token in lead]
     text = "".join(token.folded for token in lead)
@@ -158,19 +181,25 @@ def _in_question(
     )
     if sign < 0 and asks_why and (evaluates or ending.negations or "こんな" in keys):
         return Placed()  # なんでこんなに遅いの？
+    if sign < 0 and evaluates and row.word.startswith(("何", "いつ", "どう", "どんだけ")):
+        return Placed()  # the row is itself a rhetorical question: いつまで待たせる
     if modifies:
+        if "こんな" in keys and sign < 0 and evaluates:
+            return Placed()
         return Placed(None if "こんな" in keys and sign > 0 and not asks_why else Shift.QUESTION)
     if ending.negations == 1 and (evaluates or row.emotions[0] is Emotion.IYA):
         if not clause.explains:
             return Placed(flipped=True)  # ひどくない？
     elif sign < 0 and evaluates and (Emotion.IKARI in row.emotions or row.strength == 3):
         return Placed()  # ふざけてるの？
+    if sign > 0 and "こんな" in keys and not asks_why and not clause.explains:
+        return Placed()  # こんなに嬉しいことがあるだろうか
     if sign < 0 and (ending.causative or ending.factor > 1):
         return Placed()  # 遅すぎでは？
     return Placed(Shift.QUESTION)
 
 
-def _denies(lead: Sequence[Token]) -> bool:
+def _denies(lead: Sequence[Word]) -> bool:
     """どこが便利なの, 誰がこんなもの喜ぶんだよ: a question that expects "nothing"."""
     for word, particle in pairwise(lead):
         if particle.lemma == "が" and word.key in ("何", "何処", "誰"):
@@ -179,10 +208,10 @@ def _denies(lead: Sequence[Token]) -> bool:
     return False
 
 
-def _lead(tokens: Sequence[Token], first: int) -> Sequence[Token]:
+def _lead(tokens: Sequence[Word], first: int) -> Sequence[Word]:
     """The tokens before a phrase, back to the start of its clause."""
     start = first
-    while start > max(first - _REACH, 0):
+    while start and first - start < _REACH:
         token = tokens[start - 1]
         if token.key in (STOP, QUESTION) or (
             token.key in _CLAUSE_ENDS and token.subpos != "格助詞"
@@ -192,12 +221,13 @@ def _lead(tokens: Sequence[Token], first: int) -> Sequence[Token]:
     return tokens[start:first]
 
 
-def _read_clause(tokens: Sequence[Token], last: int, end: int) -> Clause:
+def _read_clause(tokens: Sequence[Word], last: int, end: int) -> Clause:
     question = request = condition = agreement = explains = bare_no = False
-    past = any(token.key == "た" for token in tokens[last - 1 : end])
+    past = tokens[last - 1].key == "た"
     asking = grammar().words["asking"]
-    for index in range(last, min(end + _REACH, len(tokens))):
-        token = tokens[index]
+    index = last - 1
+    for token in tokens[last : end + _REACH]:
+        index += 1
         key = token.key
         if key == STOP:
             question |= index + 1 < len(tokens) and tokens[index + 1].key == QUESTION
@@ -220,7 +250,7 @@ def _read_clause(tokens: Sequence[Token], last: int, end: int) -> Clause:
         elif key == "だろう":
             agreement = token.surface in ("でしょ", "だろ", "やろ", "っしょ")
         elif index < end:
-            continue
+            past |= key == "た"
         elif before.subpos == "終助詞" or (key in _CLAUSE_ENDS and token.subpos == "接続助詞"):
             break
         elif key in ("で", "に") and before.subpos == "準体助詞" and token.surface != "じゃ":
@@ -237,23 +267,32 @@ def _read_clause(tokens: Sequence[Token], last: int, end: int) -> Clause:
     return Clause(question, request and not past, condition, past, agreement, explains, bare_no)
 
 
-def _joins_clauses(tokens: Sequence[Token], index: int) -> bool:
+def _joins_clauses(tokens: Sequence[Word], index: int) -> bool:
     """遅くて… and 不安で… state a fact, whatever the rest of the sentence does."""
     token = tokens[index]
     return token.key in ("て", "で", PAUSE) and tokens[index - 1].pos != "助詞"
 
 
-def _is_noni(tokens: Sequence[Token], index: int) -> bool:
+def _is_noni(tokens: Sequence[Word], index: int) -> bool:
     return tokens[index].key == "に" and tokens[index - 1].subpos == "準体助詞"
 
 
-def _is_compound(tokens: Sequence[Token], match: Match[Row]) -> bool:
+def _is_compound(tokens: Sequence[Word], match: Match[Row]) -> bool:
     """迷惑メール and 満足度 name things."""
     tail = tokens[match.last - 1]
     if match.last == len(tokens) or tail.pos != "名詞" or not tail.native:
         return False
     after = tokens[match.last]
-    if after.key in grammar().endings or after.folded in ("すぎ", "だらけ", "まみれ", "さ"):
+    if after.subpos == "数詞":
+        return True  # 最低５分
+    if after.key in grammar().endings or after.folded in (
+        "すぎ",
+        "だらけ",
+        "まみれ",
+        "さ",
+        "同然",
+        "知らず",
+    ):
         return False
     is_noun = after.pos == "名詞" or (after.pos == "接尾辞" and after.subpos == "名詞的")
     mimetic = tail.folded[:2] == tail.folded[2:] or tail.folded.endswith("り")
@@ -261,22 +300,24 @@ def _is_compound(tokens: Sequence[Token], match: Match[Row]) -> bool:
     return is_noun and not mimetic and not slang
 
 
-def _is_anothers(lead: Sequence[Token], tail: Token, seems: bool) -> bool:
+def _is_anothers(lead: Sequence[Word], tail: Word, acts: bool, seems: bool) -> bool:
     """弟は怖い, 母が怒っている; but 母が好き and 犬は怖い have the speaker as their subject."""
     words = grammar().words
     joined = False
     for index in range(len(lead) - 1, 0, -1):
         particle, noun = lead[index], lead[index - 1]
         if particle.key == "たら" or particle.subpos == "接続助詞":
-            if tail.pos != "動詞" or joined:
+            if not acts or joined:
                 return False  # 娘が合格して嬉しい
             joined = True
         if particle.key != TOPIC or particle.lemma == "を":
             continue
+        if noun.key in ("様", "公", "達", "等") and index > 1:
+            noun = lead[index - 2]  # お客様, 主人公
         if noun.key in words["self"]:
             return False
         if noun.key in words["other"] and not (joined and particle.lemma != "は"):
-            if tail.pos == "動詞" or tail.key == "がる":
+            if acts or tail.key == "がる":
                 # These take their cause as the subject: 上司がむかつく.
                 return tail.lemma not in ("むかつく", "立つ", "来る", "苛つく", "助かる")
             has_object = any(token.key == TOPIC for token in lead[index + 1 :])
@@ -285,7 +326,7 @@ def _is_anothers(lead: Sequence[Token], tail: Token, seems: bool) -> bool:
     return False
 
 
-def _modifies(tokens: Sequence[Token], at: int) -> bool:
+def _modifies(tokens: Sequence[Word], at: int) -> bool:
     """Whether the phrase describes the next word: 好きな色, 分かりやすく説明する."""
     if at >= len(tokens):
         return False
@@ -296,6 +337,8 @@ def _modifies(tokens: Sequence[Token], at: int) -> bool:
         if token.surface == "に":
             return before.pos == "形状詞" and tokens[at + 1].pos in ("動詞", "名詞")
         token = tokens[at + 1]
+        if token.key == "方":
+            return False  # 楽しみのほうが大きい
     elif before.form == "連用形" and before.subpos in ("一般", "非自立可能", "形容詞的"):
         return before.pos != "動詞" and token.pos in ("動詞", "名詞")
     elif before.form not in ("連体形", "終止形"):
@@ -304,7 +347,7 @@ def _modifies(tokens: Sequence[Token], at: int) -> bool:
     return noun and (bool(token.reading) or not token.surface.isascii())
 
 
-def _is_predicate(tokens: Sequence[Token], at: int) -> bool:
+def _is_predicate(tokens: Sequence[Word], at: int) -> bool:
     """Whether the described noun is what the sentence asserts: 楽しい一日でした."""
     for token in tokens[at + 1 : at + 8]:
         if token.pos not in ("名詞", "接頭辞", "接尾辞"):
@@ -312,7 +355,7 @@ def _is_predicate(tokens: Sequence[Token], at: int) -> bool:
     return tokens[at].pos != "動詞"
 
 
-def _is_plea(tokens: Sequence[Token], at: int) -> bool:
+def _is_plea(tokens: Sequence[Word], at: int) -> bool:
     """The phrase ends its sentence in て, or in the な that forbids."""
     if at >= len(tokens):
         return False
@@ -322,7 +365,7 @@ def _is_plea(tokens: Sequence[Token], at: int) -> bool:
     return after is None or after.key == STOP or after.subpos == "終助詞"
 
 
-def _is_hoped_for(lead: Sequence[Token], head: Token) -> bool:
+def _is_hoped_for(lead: Sequence[Word], head: Word) -> bool:
     """教えていただけると嬉しい asks, and 行ってもいい permits."""
     words = grammar().words["intensifier"]
     near = [t for t in lead[-5:] if t.key not in words and t.key not in (PAUSE, TOPIC)]

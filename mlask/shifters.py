@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any
 
 from mlask.analysis import Shift
 from mlask.matching import BREAKS
 from mlask.tables import SHIPPED, read_table
-from mlask.tokens import QUESTION, TOPIC, Token
+from mlask.tokens import QUESTION, TOPIC, Word
 
 INTENSIFIED = 1.4
 SOFTENED = 0.8
@@ -34,6 +34,8 @@ class Role(StrEnum):
     MENTION = "mention"
 
 
+_LINK, _NEGATION, _RETORT = Role.LINK, Role.NEGATION, Role.RETORT
+_NEGATING = frozenset({Role.NEGATION, Role.PROHIBITION, Role.RETORT})
 _SCOPES = {
     Role.CONDITION: Shift.CONDITION,
     Role.WISH: Shift.WISH,
@@ -41,13 +43,15 @@ _SCOPES = {
     Role.HEARSAY: Shift.QUOTED,
     Role.MENTION: Shift.TOPIC,
 }
+_REACH = 20  # tokens
 _ROLE = ""  # where a trie node keeps its role
 _FILLERS = frozenset(
     {TOPIC, "ます", "だ", "御", "なんて", "なんか", "など", "一切", "何", "一", "度", "つ"}
 )
 
 
-class Grammar(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Grammar:
     endings: dict[str, Any]  # a trie of the patterns that follow a phrase
     words: dict[str, frozenset[str]]  # the one-word classes, by role
 
@@ -83,11 +87,10 @@ def grammar() -> Grammar:
     return Grammar(endings, words)
 
 
-def read_ending(tokens: Sequence[Token], first: int, last: int) -> Ending:
+def read_ending(tokens: Sequence[Word], first: int, last: int) -> Ending:
     """Follow the chain of auxiliaries and set phrases after `tokens[first:last]`."""
     ending = Ending(last)
-    for _ in range(10):
-        at = ending.end
+    while (at := ending.end) < len(tokens) and at - last < _REACH:
         role, end = next_pattern(tokens, at)
         if role is None:
             break
@@ -95,11 +98,11 @@ def read_ending(tokens: Sequence[Token], first: int, last: int) -> Ending:
         if role is None:
             break
         ending.end, ending.last = end, role
-        if role is Role.LINK:
+        if role is _LINK:
             continue
-        if role in (Role.NEGATION, Role.PROHIBITION, Role.RETORT):
+        if role in _NEGATING:
             ending.negations += 1
-            ending.asserted |= role is Role.RETORT
+            ending.asserted |= role is _RETORT
         elif role is Role.EMPHASIS:
             ending.factor = INTENSIFIED
         elif role is Role.HEDGE:
@@ -115,12 +118,13 @@ def read_ending(tokens: Sequence[Token], first: int, last: int) -> Ending:
     return ending
 
 
-def next_pattern(tokens: Sequence[Token], at: int) -> tuple[Role | None, int]:
+def next_pattern(tokens: Sequence[Word], at: int) -> tuple[Role | None, int]:
     """The role of the longest pattern that starts at `at`, and where it ends."""
     best: tuple[Role | None, int] = None, at
     node = grammar().endings
-    for index in range(at, min(at + 10, len(tokens))):
-        token = tokens[index]
+    index = at - 1
+    for token in tokens[at : at + 10]:
+        index += 1
         if token.key == TOPIC:
             child = node.get(token.lemma)
         else:
@@ -136,24 +140,28 @@ def next_pattern(tokens: Sequence[Token], at: int) -> tuple[Role | None, int]:
     return best
 
 
-def _in_context(role: Role, tokens: Sequence[Token], first: int, at: int, end: int) -> Role | None:
+def _in_context(role: Role, tokens: Sequence[Word], first: int, at: int, end: int) -> Role | None:
     """Tells apart the patterns that are spelled alike."""
     before, final = tokens[at - 1], tokens[end - 1]
-    head = next((token for token in tokens[at:end] if token.key not in _FILLERS), final)
+    for head in tokens[at:end]:
+        if head.key not in _FILLERS:
+            break
     plain = before.form in ("終止形", "連体形") and before.key != "だ"
-    if role is Role.NEGATION:
+    if role is _NEGATION:
         if plain and head.key in ("で", "や"):
             return Role.TAG  # 楽しいじゃない: its negation would be 楽しくない
         if head.key == "で" and _follows(tokens, first, grammar().words["concession"], 2):
             # なかなか素敵じゃない, and not なかなか素敵ではない
             return Role.TAG if head.surface == "じゃ" and final.form == "終止形" else role
-        if before.key == "過ぎる" and any(t.key in (QUESTION, "か") for t in tokens[end : end + 2]):
+        if before.key == "過ぎる" and _asks(tokens, end):
             return Role.TAG  # 最高すぎない？
         if final.form == "仮定形":
             return Role.CONDITION  # 楽しまなきゃ
         if head.key == "事" and _follows(tokens, first, grammar().words["superlative"], 6):
             return Role.EMPHASIS
-    elif role is Role.LINK:
+    elif role is _LINK:
+        if head.key == "ちゃう" and not before.form:
+            return _NEGATION  # Kansai's 好きちゃう, and not 泣いちゃう
         if final.key == "そう" and final.pos == "名詞":
             return Role.HEARSAY  # 怖いそうだ, and not 怖そうだ
         if head.key == "事" and _follows(tokens, first, grammar().words["superlative"], 6):
@@ -164,21 +172,29 @@ def _in_context(role: Role, tokens: Sequence[Token], first: int, at: int, end: i
             return Role.CONDITION
     elif role is Role.PROHIBITION and head.surface == "て" and tokens[at + 1].key == "成る":
         return Role.EMPHASIS  # 悔しくてならない, and not 諦めてはならない
-    elif role is Role.CONDITION and head.key == "で" and before.pos == "助詞":
-        return None
+    elif role is Role.CONDITION:
+        if head.key == "で" and before.pos == "助詞":
+            return None
+        if final.key == "と" and not (final.subpos == "接続助詞" and before.pos == "形容詞"):
+            return None  # 嬉しいと尻尾を振る, and not 喜びと悲しみ
     elif role is Role.TAG and final.key == "の" and not plain and head.key == "で":
-        # 好きじゃないの。 denies, and 好きじゃないの？ asks.
-        if not any(token.key in (QUESTION, "か") for token in tokens[end : end + 2]):
-            return Role.NEGATION
+        return role if _asks(tokens, end) else _NEGATION  # 好きじゃないの？ or 好きじゃないの。
     return role
 
 
-def degree(tokens: Sequence[Token], first: int) -> float:
+def _asks(tokens: Sequence[Word], at: int) -> bool:
+    return any(token.key in (QUESTION, "か") for token in tokens[at : at + 2])
+
+
+def degree(tokens: Sequence[Word], first: int) -> float:
     """The factor of the nearest intensifier or softener before a phrase, in its clause."""
     words = grammar().words
-    for index in range(first - 1, max(first - 5, -1), -1):
+    intensifiers = words["intensifier"]
+    index = first
+    while index and first - index < 4:
+        index -= 1
         token = tokens[index]
-        if token.key in words["intensifier"] or token.folded in words["intensifier"]:
+        if token.key in intensifiers or token.folded in intensifiers:
             return INTENSIFIED
         if token.key in words["softener"]:
             return SOFTENED
@@ -187,5 +203,5 @@ def degree(tokens: Sequence[Token], first: int) -> float:
     return 1.0
 
 
-def _follows(tokens: Sequence[Token], first: int, keys: frozenset[str], reach: int) -> bool:
+def _follows(tokens: Sequence[Word], first: int, keys: frozenset[str], reach: int) -> bool:
     return any(token.key in keys for token in tokens[max(first - reach, 0) : first])

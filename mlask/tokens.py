@@ -1,10 +1,15 @@
-"""Text to tokens with offsets. The only user of fugashi."""
+"""Text to words, and to their places in it. The only user of fugashi."""
 
+import re
 import shlex
 import threading
+from dataclasses import dataclass, fields
 from functools import cache
+from itertools import pairwise
+from operator import attrgetter
 from pathlib import Path
-from typing import Any, NamedTuple
+from sys import intern
+from typing import Any
 
 import fugashi
 import unidic_lite
@@ -18,10 +23,13 @@ TOPIC = "は"  # the key of が, を, は and も, which stand in for each other
 POTENTIAL = "+can"
 IMPERATIVE = "+do"
 VOLITIONAL = "+let"
+UNNAMED = "<word>"
 
 
-class Token(NamedTuple):
-    """A word of the normalised text. `start` and `end` index the text as given."""
+# Not frozen, only because a frozen dataclass takes five times as long to make.
+@dataclass(slots=True, unsafe_hash=True)
+class Word:
+    """A word of the normalised text. All its occurrences share one object: do not change it."""
 
     surface: str
     lemma: str  # UniDic's, which unifies spellings: うれしく is 嬉しい
@@ -34,13 +42,33 @@ class Token(NamedTuple):
     reading: str  # in hiragana; empty for a word that the dictionary lacks
     native: bool  # in the dictionary, and neither a loanword nor a name
     personal: bool  # a person's name
+    feature: str  # what a model may learn of it: UNNAMED for a name, number or unknown word
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Token(Word):
+    """A word in its place. `start` and `end` index the text as given."""
+
     start: int
     end: int
 
 
-# Reading nodes' features is slower, and unsafe: they change at the next parse.
-_KNOWN = r"%m\t%f[0]\t%f[1]\t%f[4]\t%f[5]\t%f[6]\t%f[7]\t%f[10]\t%f[12]\t%f[17]\t%f[20]\t%f[2]\n"
-_UNKNOWN = r"%m\t%f[0]\t%f[1]\t\t\t\t%m\t%m\t\t\t\t\n"
+@dataclass(slots=True)
+class Utterance:
+    """`words[n]` was typed as `text[edges[n] : edges[n + 1]]`."""
+
+    text: str
+    words: list[Word]
+    edges: list[int]
+
+    def tokens(self) -> tuple[Token, ...]:
+        places = zip(map(_WORD_FIELDS, self.words), pairwise(self.edges), strict=True)
+        return tuple([Token(*word + span) for word, span in places])
+
+
+# Reading nodes' features is slower, and unsafe: they change at the next parse. Asking for all
+# of them at once (%H) spares MeCab from splitting them.
+_FORMAT = r"%m\t%H\n"
 _SYNONYMS = {
     "無い": "ない",
     "ず": "ない",
@@ -51,33 +79,43 @@ _SYNONYMS = {
     "てる": "居る",
     "とる": "居る",
 }
+_KATAKANA_ENDING = re.compile(
+    "(?<=[ァ-ヶ]{2})(?:デス|ダ|スギ)?(?:[ナネヨワゾ]{1,2}[ーァ]?|デス|ダ|スギ)$"
+)
 _MOST_WORDS = 30_000
+_WORD_FIELDS = attrgetter(*(field.name for field in fields(Word)))
 
-_words: dict[str, tuple[Any, ...]] = {}
+_words: dict[str, Word] = {}  # those met lately, by the tagger's line for each
 _lock = threading.Lock()
 
 
 def tokenize(text: str) -> tuple[Token, ...]:
     """The tokens of any text. Of a very long one, only those of its beginning and end."""
-    return tag(normalize(text))
+    return tag(text, normalize(text)).tokens()
 
 
-def tag(normalized: Normalized) -> tuple[Token, ...]:
-    text, offsets, _ = normalized
-    if not text:
-        return ()
+def tag(text: str, normalized: Normalized) -> Utterance:
     with _lock:
-        lines = _tagger().parse(text).split("\n")
+        lines = _tagger().parse(normalized.text).split("\n")
     lines.pop()
-    tokens = []
-    position, start = 0, offsets[0]
+    words, edges, edge = [], [0], 0
     for line in lines:
-        word = _words.get(line) or _word(line)
-        position += len(word[0])
-        end = offsets[position]
-        tokens.append(tuple.__new__(Token, word + (start, end)))  # noqa: RUF005 (the hot loop)
-        start = end
-    return tuple(tokens)
+        word = _words.get(line) or _remember(line)
+        edge += len(word.surface)
+        words.append(word)
+        edges.append(edge)
+    if offsets := normalized.offsets:
+        edges = [offsets[edge] for edge in edges]
+    return Utterance(text, words, edges)
+
+
+def _remember(line: str) -> Word:
+    word = _word(line)
+    if len(_words) >= _MOST_WORDS:
+        _words.clear()
+    if len(word.surface) <= 16:
+        _words[line] = word
+    return word
 
 
 @cache
@@ -86,8 +124,8 @@ def _tagger() -> Any:
     # Naming the dictionary keeps an installed `unidic`, with or without its data, out of it.
     directory = Path(unidic_lite.DICDIR)
     arguments = ["-r", str(directory / "mecabrc"), "-d", str(directory), "-O", ""]
-    tagger = fugashi.GenericTagger(shlex.join([*arguments, "-F", _KNOWN, "-U", _UNKNOWN]))
-    if "\t嬉しい\t" not in tagger.parse("うれしく"):
+    tagger = fugashi.GenericTagger(shlex.join([*arguments, "-F", _FORMAT, "-U", _FORMAT]))
+    if ",ウレシイ,嬉しい," not in tagger.parse("うれしく"):
         raise RuntimeError(
             f"the dictionary in {directory} is not unidic-lite 1.0.8; "
             "run: pip install --force-reinstall unidic-lite==1.0.8"
@@ -95,30 +133,43 @@ def _tagger() -> Any:
     return tagger
 
 
-def _word(line: str) -> tuple[Any, ...]:
-    cells = line.split("\t")
-    surface, pos, subpos, kind, form, sound, lemma, base, origin, reading, base_sound = cells[:11]
-    form = form.partition("-")[0]
+def _word(line: str) -> Word:
+    surface, _, features = line.partition("\t")
+    cells = features.split(",", 21)  # only the later ones have commas of their own
+    pos, subpos, detail, _, kind, form = cells[:6]
+    if len(cells) > 20:
+        sound, lemma, base, origin = cells[6], cells[7], cells[10], cells[12]
+        reading, base_sound = cells[17], cells[20]
+    else:
+        lemma = base = surface
+        sound = origin = reading = base_sound = ""
+    subpos, reading = subpos.strip("*"), reading.strip("*")
+    form = form.partition("-")[0].strip("*")
     if sound:
         lemma = lemma.partition("-")[0] or lemma  # ハッピー-happy
     elif not any(map(str.isalnum, surface)):
         pos, subpos = "補助記号", "一般"
+    elif ending := _KATAKANA_ENDING.search(surface):
+        base, form = surface[: ending.start()], "終止形"  # ｻﾐｼｲﾅ is one unknown word
     key = _key(surface, lemma, pos, subpos, form)
     if pos == "動詞" and kind.startswith("下一段") and len(base_sound) > len(sound) and (
         sound[-2:-1] != base_sound[-2:-1] and base_sound[-2] != "ジ"
     ):  # fmt: skip
         key = lemma + POTENTIAL  # 使える shares the lemma of 使う, but 使えない is not 使わない
     native = origin in ("和", "漢", "混")
-    folded = hiragana(surface)
-    word = (
-        *(surface, lemma, pos, subpos, form, key),
-        *(folded, hiragana(base), hiragana(reading), native, cells[11] == "人名"),
+    if pos in ("助詞", "助動詞") or surface in ("！", "…", "〜", "・", "♪"):
+        feature = surface
+    elif key in (STOP, PAUSE, QUESTION) or (reading and subpos not in ("固有名詞", "数詞")):
+        feature = key
+    else:
+        feature = UNNAMED
+    folded, personal = hiragana(surface), detail == "人名"
+    base, reading = folded if base == surface else hiragana(base), hiragana(reading)
+    # Shared strings keep the vocabulary small enough for the processor's cache.
+    pos, subpos, form, feature = intern(pos), intern(subpos), intern(form), intern(feature)
+    return Word(
+        surface, lemma, pos, subpos, form, key, folded, base, reading, native, personal, feature
     )
-    if len(_words) >= _MOST_WORDS:
-        _words.clear()
-    if len(surface) <= 16:
-        _words[line] = word
-    return word
 
 
 def _key(surface: str, lemma: str, pos: str, subpos: str, form: str) -> str:

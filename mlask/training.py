@@ -88,7 +88,7 @@ def fit(examples: Sequence[Example], prior: tone.Weights | None = None) -> tone.
     present = [_features(example.text) for example in examples]
     counts: defaultdict[str, float] = defaultdict(float)
     for example, each in zip(examples, present, strict=True):
-        for feature in each:
+        for feature in set(each):
             counts[feature] += 1 if example.polarity else 0.25
     learned = {feature for feature, count in counts.items() if count >= FEWEST_UTTERANCES}
     names = sorted({tone.BIAS, *learned, *prior})
@@ -178,26 +178,26 @@ def parse_example(row: Any) -> Example:
     return Example(row["text"], Polarity(row["polarity"]), emotions, weight)
 
 
-def _features(text: str) -> set[str]:
+def _features(text: str) -> list[str]:
     words = lexicon.load()
     normalized = normalize(text)
-    tokens = tag(normalized)
-    matches = words.expressions.find(tokens)
-    phrases, overruled = read_in_context(text, tokens, matches)
+    utterance = tag(text, normalized)
+    matches = words.expressions.find(utterance.words)
+    phrases, overruled = read_in_context(utterance, matches)
     symbols = read_symbols(text, normalized, words.emoticons, felt=True)
-    return tone.features(tone.words_of(tokens, overruled), phrases + symbols)
+    return tone.counted_features(tone.words_of(utterance.words, overruled), phrases + symbols)
 
 
 def _has(example: Example, *emotions: Emotion) -> list[bool]:
     return [each in example.emotions for each in emotions]
 
 
-def _design(present: Sequence[set[str]], names: Sequence[str]) -> Any:
+def _design(present: Sequence[list[str]], names: Sequence[str]) -> Any:
     index = {name: column for column, name in enumerate(names)}
     cells = [
         (1.0 if name == tone.BIAS else tone.damping(len(each)), row, index[name])
         for row, each in enumerate(present)
-        for name in sorted(each)
+        for name in (tone.BIAS, *sorted(each))
         if name in index
     ]
     values, rows, columns = zip(*cells, strict=True)

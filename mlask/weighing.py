@@ -8,7 +8,7 @@ from mlask.emotions import VALENCE, Emotion
 from mlask.expressions import WEIGHTS, read_in_context
 from mlask.lexicon import Row
 from mlask.matching import Match
-from mlask.tokens import Token
+from mlask.tokens import Utterance
 
 NEUTRAL_BAND = 0.5  # a sum of weights nearer to zero than this is neutral
 
@@ -19,62 +19,75 @@ _SURE_OF_CALM_DESPITE_FEELING = 0.9
 _TONE_WEIGHT = 0.6
 _OVERLAP = 0.8  # tone has seen the listed words too, so most of their weight is not added twice
 _FAINTEST = 0.1
+_DISLIKE = frozenset({Emotion.IYA})
+_TONE = Kind.TONE
 _RULED_OUT = frozenset(Shift) - {Shift.INTENSIFIED, Shift.SOFTENED, Shift.CONCEDED}
 
 
 def weigh(
-    text: str,
-    tokens: Sequence[Token],
+    utterance: Utterance,
     matches: Sequence[Match[Row]],
     symbols: list[Evidence],
     model: tones.ToneModel,
 ) -> tuple[list[Evidence], tuple[Emotion, ...], float]:
     """The evidence of phrases, symbols and tone; the emotions; and the sum of the weights."""
-    listed, overruled = read_in_context(text, tokens, matches) if matches else ([], [])
+    listed, overruled = read_in_context(utterance, matches) if matches else ([], [])
     listed += symbols
-    words = tones.words_of(tokens, overruled)
-    tone = model.read(tones.features(words, listed))
-    score = sum([found.weight for found in listed], 0.0)
-    if not (tone.sign or listed):
-        return listed, (), score
+    words = tones.words_of(utterance.words, overruled)
+    tone = model.read(words, listed)
+    sign = tone.sign
+    if not (sign or listed):
+        return listed, (), 0.0
 
-    own = any(match.value.own for match in matches)
-    weight = _tone_weight(tone, listed, score, own)
-    if weight and (cue := model.cue(tokens, words, tone.sign) or _strongest(listed)):
+    score, own = 0.0, False
+    for found in listed:
+        score += found.weight
+    for match in matches:
+        own |= match.value.own
+    weight = _tone_weight(sign, tone.probability, listed, score, own)
+    if weight and (cue := (sign and model.cue(utterance, words, tone)) or _strongest(listed)):
         score += weight
-        named = {each for found in listed if found.weight * weight > 0 for each in found.emotions}
+        named: tuple[Emotion, ...] = ()
+        for found in listed:
+            if found.weight * weight > 0.0:
+                named += found.emotions
         emotions: tuple[Emotion, ...] = ()
         # Tone adds a type only where the words name none, or no more than dislike.
-        if tone.emotion and score * weight > 0 and named <= {Emotion.IYA}:
-            emotions = (tone.emotion,)
-            if named and tone.emotion is not Emotion.IYA and not own:
+        if sign and score * weight > 0 and _DISLIKE.issuperset(named):
+            emotions = (model.emotion(tone),)
+            if named and emotions[0] not in named and not own:
                 listed = list(map(_without_guess, listed))
-        listed.append(cite(text, Kind.TONE, *cue, emotions, weight))
+        start, end, phrase = cue
+        listed.append(cite(utterance.text, _TONE, start, end, phrase, emotions, weight))
     return listed, _felt(listed, score), score
 
 
-def _tone_weight(tone: tones.Tone, listed: list[Evidence], score: float, own: bool) -> float:
+def _tone_weight(
+    sign: int, probability: float, listed: list[Evidence], score: float, own: bool
+) -> float:
     """Tone decides where the words do not. It never reverses a feeling that is stated outright.
 
     `own` is whether an operator's row matched, which tone knows nothing about.
     """
-    full = NEUTRAL_BAND + tone.probability * _TONE_WEIGHT
+    full = NEUTRAL_BAND + probability * _TONE_WEIGHT
     if abs(score) < NEUTRAL_BAND:
-        ruled_out = any(not _RULED_OUT.isdisjoint(found.shifts) for found in listed)
-        if not tone.sign or (ruled_out and tone.probability < _SURE_AFTER_SCOPE):
+        if not sign:
             return 0.0
-        return tone.sign * full - score * _OVERLAP
-    if tone.sign * score > 0:
-        return tone.sign * max(full - abs(score) * _OVERLAP, _FAINTEST)
+        if listed and probability < _SURE_AFTER_SCOPE:
+            if any(not _RULED_OUT.isdisjoint(found.shifts) for found in listed):
+                return 0.0
+        return sign * full - score * _OVERLAP
+    if sign * score > 0:
+        return sign * max(full - abs(score) * _OVERLAP, _FAINTEST)
     stated = any(
         found.kind is not Kind.EVALUATION and abs(found.weight) > WEIGHTS[1] for found in listed
     )
-    if own or (stated and tone.sign):
+    if own or (stated and sign):
         return 0.0
-    if tone.sign:
-        return tone.sign * full
+    if sign:
+        return sign * full
     sure = _SURE_OF_CALM_DESPITE_FEELING if stated else _SURE_OF_CALM
-    return -score * tone.probability if tone.probability >= sure else 0.0
+    return -score * probability if probability >= sure else 0.0
 
 
 def _strongest(listed: list[Evidence]) -> tones.Cue | None:
@@ -93,6 +106,8 @@ def _without_guess(found: Evidence) -> Evidence:
 def _felt(listed: list[Evidence], score: float) -> tuple[Emotion, ...]:
     """The types that the evidence names, strongest first, less those that it outweighs."""
     side = (score >= NEUTRAL_BAND) - (score <= -NEUTRAL_BAND)
+    if len(listed) == 1 and len(only := listed[0].emotions) == 1 and VALENCE[only[0]] == side != 0:
+        return only
     mixed = False
     if not side and len(listed) > 1:
         # 嬉しいし悲しい is neutral, and still has both.
@@ -100,8 +115,10 @@ def _felt(listed: list[Evidence], score: float) -> tuple[Emotion, ...]:
         mixed = min(weights) <= -WEIGHTS[1] and max(weights) >= WEIGHTS[1]
     strengths: dict[Emotion, float] = {}
     for found in listed:
-        for each in found.emotions:
-            faint = not side and Shift.BACKGROUND in found.shifts
-            if (mixed or VALENCE[each] in (0, side)) and not faint:
-                strengths[each] = strengths.get(each, 0) + abs(found.weight)
+        if side or Shift.BACKGROUND not in found.shifts:
+            for each in found.emotions:
+                if mixed or VALENCE[each] in (0, side):
+                    strengths[each] = strengths.get(each, 0) + abs(found.weight)
+    if len(strengths) < 2:
+        return tuple(strengths)
     return tuple(sorted(strengths, key=strengths.__getitem__, reverse=True))
