@@ -10,21 +10,10 @@ from deploy.grafana import panels
 from deploy.grafana import queries as q
 from deploy.grafana.panels import ALERT, BAD, GOOD, OTHER, PLAIN, restyle
 from kaoiro.conversation import SIGNALS
+from kaoiro.evaluation.labels import KANJI
 from mlask.emotions import ENGLISH, VALENCE, Emotion
 
 LANGUAGES = {"ja": "日本語", "en": "English"}
-JAPANESE = {
-    Emotion.YOROKOBI: "喜",
-    Emotion.IKARI: "怒",
-    Emotion.AWARE: "哀",
-    Emotion.KOWA: "怖",
-    Emotion.HAJI: "恥",
-    Emotion.SUKI: "好",
-    Emotion.IYA: "厭",
-    Emotion.TAKABURI: "昂",
-    Emotion.YASU: "安",
-    Emotion.ODOROKI: "驚",
-}
 WINDOWS = ("1m", "5m", "15m", "1h", "6h", "1d")
 
 
@@ -156,7 +145,7 @@ def feelings(board):
     panel = panels.bars({"{{emotion}}": q.count("emotions", by="emotion")}, OTHER, absent)
     for emotion in Emotion:
         colour = {1: GOOD, -1: BAD, 0: OTHER}[VALENCE[emotion]]
-        restyle(panel, emotion, label=say(ENGLISH[emotion], JAPANESE[emotion]), colour=colour)
+        restyle(panel, emotion, label=say(ENGLISH[emotion], KANJI[emotion]), colour=colour)
     board.put(panel, (7, 0, 9, 10), ("The ten emotions", "10種類の感情"))
     for quadrant, x, y, title in (
         ("negative_active", 16, 0, ("Unpleasant, active", "不快・活性")),

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from kaoiro.conversation import SIGNALS, AlarmKind, Role
 from kaoiro.evaluation.papers import Figure
 from kaoiro.evaluation.report import Report
+from mlask import Emotion
 
 MISSING = "–"
 ALARMS = {
@@ -13,6 +14,19 @@ ALARMS = {
     AlarmKind.HANDOFF_REQUEST: "handoff request",
     AlarmKind.ABUSE: "abuse",
 }
+KANJI = {
+    Emotion.YOROKOBI: "喜",
+    Emotion.SUKI: "好",
+    Emotion.YASU: "安",
+    Emotion.TAKABURI: "昂",
+    Emotion.ODOROKI: "驚",
+    Emotion.HAJI: "恥",
+    Emotion.IYA: "厭",
+    Emotion.AWARE: "哀",
+    Emotion.IKARI: "怒",
+    Emotion.KOWA: "怖",
+}
+"""Nakamura's names, from the positive types to the negative."""
 
 
 def signed(value: float | None) -> str:

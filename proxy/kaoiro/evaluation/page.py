@@ -16,21 +16,9 @@ from kaoiro.evaluation.report import Report
 from kaoiro.evaluation.scoring import Scored, ScoredTurn
 from kaoiro.evaluation.summary import DROP, GOOD_SIGNALS, AgentSummary, Summary
 from kaoiro.evaluation.timeline import PERIODS
-from mlask import Emotion, Kind
-from mlask.emotions import VALENCE
+from mlask import Kind
+from mlask.emotions import ENGLISH, VALENCE
 
-_EMOTIONS = {
-    Emotion.YOROKOBI: ("喜", "joy"),
-    Emotion.SUKI: ("好", "liking"),
-    Emotion.YASU: ("安", "relief"),
-    Emotion.TAKABURI: ("昂", "excitement"),
-    Emotion.ODOROKI: ("驚", "surprise"),
-    Emotion.HAJI: ("恥", "shame"),
-    Emotion.IYA: ("厭", "dislike"),
-    Emotion.AWARE: ("哀", "sorrow"),
-    Emotion.IKARI: ("怒", "anger"),
-    Emotion.KOWA: ("怖", "fear"),
-}
 _BEFORE, _AFTER = 7, 4  # turns shown around the one where a conversation went wrong
 _FOLDED = 60  # more on each side, shown on request
 _TURN_LENGTH = 600
@@ -79,7 +67,9 @@ def render(report: Report, sources: Sequence[str]) -> str:
         plots=_plots(summary, plotted),
         period=PERIODS[summary.timeline.period],
         zone=str(summary.timeline.zone),
-        emotions=[(emotion, *names, VALENCE[emotion]) for emotion, names in _EMOTIONS.items()],
+        emotions=[
+            (each, kanji, ENGLISH[each], VALENCE[each]) for each, kanji in labels.KANJI.items()
+        ],
         commonest=max(
             (count / a.turns.turns for a in agents for count in a.emotions.values()), default=1
         ),
