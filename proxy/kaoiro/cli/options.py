@@ -5,6 +5,7 @@
         for scored in source.score(logs): ...
 
 The decorator replaces the `source` parameter with the options below, and builds it from them.
+`reads_text` does the same for a command that scores nothing.
 """
 
 import functools
@@ -121,18 +122,7 @@ def _reading(text: str, metavar: str | None = "NAME") -> Any:
     return typer.Option(help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
 
 
-def _source(
-    paper: Annotated[bool, _scoring("The published method and nothing else.", "--paper")] = False,
-    profile: Annotated[Path | None, _scoring("Weights from `kaoiro calibrate`.")] = None,
-    config: Annotated[
-        Path | None, _scoring("Take the mode, profile and overlays from the proxy's settings.")
-    ] = None,
-    rescore: Annotated[
-        bool, _scoring("Read a log's text again, in place of its recorded readings.", "--rescore")
-    ] = False,
-    jobs: Annotated[
-        int | None, _scoring(f"Processes. By default one a core, up to {_MOST_JOBS}.", min=1)
-    ] = None,
+def _columns(
     conversation_column: Annotated[
         str | None, _reading("What rows of one conversation share; `none` if there is just one.")
     ] = None,
@@ -158,19 +148,10 @@ def _source(
     date_order: Annotated[
         Literal["dmy", "mdy", "ymd"] | None, _reading("How to read 01/02/2025.", None)
     ] = None,
-) -> Source:
-    from kaoiro.conversation import load_profile
+) -> "Columns":
     from kaoiro.transcripts import Columns
 
-    overlays: Sequence[Path] = ()
-    tone = None
-    if config or any(os.environ.get(f"KAOIRO_{name}") for name in _SETTINGS):
-        from kaoiro.config import load_settings
-
-        settings = load_settings(config)
-        paper, profile = paper or settings.paper, profile or settings.profile
-        overlays, tone = settings.overlays, settings.tone
-    columns = Columns(
+    return Columns(
         conversation=conversation_column,
         speaker=speaker_column,
         text=text_column,
@@ -189,6 +170,32 @@ def _source(
         timezone=_zone(timezone) if timezone else Columns.timezone,
         date_order=date_order,
     )
+
+
+def _source(
+    columns: "Columns",
+    paper: Annotated[bool, _scoring("The published method and nothing else.", "--paper")] = False,
+    profile: Annotated[Path | None, _scoring("Weights from `kaoiro calibrate`.")] = None,
+    config: Annotated[
+        Path | None, _scoring("Take the mode, profile and overlays from the proxy's settings.")
+    ] = None,
+    rescore: Annotated[
+        bool, _scoring("Read a log's text again, in place of its recorded readings.", "--rescore")
+    ] = False,
+    jobs: Annotated[
+        int | None, _scoring(f"Processes. By default one a core, up to {_MOST_JOBS}.", min=1)
+    ] = None,
+) -> Source:
+    from kaoiro.conversation import load_profile
+
+    overlays: Sequence[Path] = ()
+    tone = None
+    if config or any(os.environ.get(f"KAOIRO_{name}") for name in _SETTINGS):
+        from kaoiro.config import load_settings
+
+        settings = load_settings(config)
+        paper, profile = paper or settings.paper, profile or settings.profile
+        overlays, tone = settings.overlays, settings.tone
     jobs = jobs or min(_cores(), _MOST_JOBS)
     weights = load_profile(profile) if profile else None
     return Source(columns, paper, weights, overlays, tone, rescore, jobs)
@@ -211,18 +218,29 @@ def _zone(name: str) -> tzinfo:
 
 
 def reads_logs(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the shared options, in place of its `source` parameter."""
-    shared = inspect.signature(_source).parameters
-    own = inspect.signature(command, eval_str=True).parameters
+    """Give a command the options for reading and scoring, in place of its `source` parameter."""
+    return _with_source(command, _source)
+
+
+def reads_text(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command only the options for reading."""
+    return _with_source(command, lambda columns: Source(columns))
+
+
+def _with_source(command: Callable[..., None], build: Callable[..., Source]) -> Callable[..., None]:
+    _, *scoring = inspect.signature(build).parameters.values()
+    reading = inspect.signature(_columns).parameters.values()
+    own = inspect.signature(command, eval_str=True).parameters.values()
     parameters = [
         parameter.replace(kind=parameter.KEYWORD_ONLY)
-        for parameter in (*own.values(), *shared.values())
+        for parameter in (*own, *scoring, *reading)
         if parameter.name != "source"
     ]
 
     @functools.wraps(command)
     def run(**values: Any) -> None:
-        source = _source(**{name: values.pop(name) for name in shared})
+        columns = _columns(**{each.name: values.pop(each.name) for each in reading})
+        source = build(columns, **{each.name: values.pop(each.name) for each in scoring})
         command(**values, source=source)
 
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from kaoiro.cli.evaluating import REGRESSION, UNDECIDED, Json, need_statistics, put
-from kaoiro.cli.options import Logs, Source, reads_logs, warn
+from kaoiro.cli.options import Logs, Source, reads_text, warn
 from kaoiro.errors import UsageError
 
 
@@ -33,7 +33,7 @@ def _prompt(path: Path) -> str:
         raise UsageError(f"cannot read {path}: {getattr(error, 'strerror', 'not UTF-8')}") from None
 
 
-@reads_logs
+@reads_text
 def replay(
     logs: Logs,
     source: Source,

@@ -2,7 +2,9 @@
 
 import pytest
 
+from kaoiro.conversation import Reader
 from kaoiro.transcripts import read_conversations
+from mlask import Analyzer
 from tests.support.command import kaoiro
 from tests.support.logs import SOUR, observations, write_log
 from tests.support.replay import last, said
@@ -110,3 +112,11 @@ def test_an_answer_is_shown_as_text(serve, files):
     ran = files.replay(serve(lambda body: "[/bold]\x1b[2J"))
     assert "[/bold]" in ran.out
     assert "\x1b" not in ran.out
+
+
+def test_a_replay_neither_reads_affect_nor_takes_its_settings(serve, files, monkeypatch):
+    monkeypatch.delattr(Analyzer, "__init__")
+    monkeypatch.delattr(Reader, "read")
+    agent = serve()
+    assert files.replay(agent, KAOIRO_PROFILE="absent.json").code == 0
+    assert "No such option" in files.replay(agent, "--rescore").err
