@@ -15,6 +15,7 @@ from rich.console import Console
 from kaoiro.errors import UsageError
 from kaoiro.evaluation.papers import PaperMeasures, load_keywords
 from kaoiro.evaluation.report import Report
+from kaoiro.evaluation.samples import REPLAYED
 from kaoiro.evaluation.scoring import Scored
 from kaoiro.evaluation.summary import Summary
 from kaoiro.evaluation.terminal import print_report
@@ -72,16 +73,24 @@ def run_report(
     measures = PaperMeasures(load_keywords(keywords) if keywords else None)
     report = Report(Summary(zone, top), measures, json=outputs.json, csv=bool(outputs.csv))
 
-    def note(message: str) -> None:
+    def note(message: str, *, always: bool = False) -> None:
         notify(message)
-        if len(report.notes) < _NOTES_KEPT:
+        if always or len(report.notes) < _NOTES_KEPT:
             report.notes.append(message.encode(errors="replace").decode())
 
     with closing(report):
+        replayed = 0
         for scored in scoring(note):
             report.add(scored)
+            replayed += REPLAYED in scored.conversation.extra
         if not report.summary.agents:
             raise UsageError("there are no conversations in the input")
+        if replayed:
+            note(
+                f"{replayed:,} conversation(s) are from a replay. Their users were reacting to the "
+                "old answers, so their attitude, alarms and drops say nothing about the new ones",
+                always=True,
+            )
         if len(report.summary.modes) > 1:
             note("paper mode and default mode are mixed here: --rescore reads all in one mode")
         if outputs.csv:

@@ -120,3 +120,13 @@ def test_a_replay_neither_reads_affect_nor_takes_its_settings(serve, files, monk
     agent = serve()
     assert files.replay(agent, KAOIRO_PROFILE="absent.json").code == 0
     assert "No such option" in files.replay(agent, "--rescore").err
+
+
+def test_a_report_on_the_new_log_says_what_its_users_were_reacting_to(serve, files):
+    files.replay(serve())
+    page = files.directory / "page.html"
+    ran = kaoiro("report", files.out, "--json", "--html", page)
+    for text in (ran.err, *ran.json["notes"], page.read_text(encoding="utf-8")):
+        assert "reacting to the old answers" in text
+    assert len(ran.json["notes"]) == 1
+    assert kaoiro("report", files.log, "--json").json["notes"] == []
