@@ -75,6 +75,12 @@ def test_the_papers_measures_come_from_a_tables_columns():
     assert "--keywords" in measures["satisfaction"]["lacks"]
 
 
+@pytest.mark.parametrize(("code", "line"), [("9", 3), ("", 2)])
+def test_a_mistake_in_a_papers_field_names_file_and_line(code, line):
+    result = report("-", stdin=f"session,speaker,text,code\n1,user,何時,Q\n1,bot,八時,{code}\n")
+    assert f"standard input, line {line}: conversation 1, turn 1, code" in result.stderr
+
+
 def test_table_json_and_csv_need_no_extra(chats, tmp_path):
     table = report(chats, "--csv", tmp_path / "out.csv", without=EXTRA)
     assert table.stdout.startswith("3 conversations, 7 user turns, default mode")

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from msgspec.structs import replace
 
 from kaoiro.conversation import Arm, Role
 from kaoiro.errors import UsageError
@@ -48,7 +49,9 @@ def test_what_is_written_is_read_back(read):
         Line(Role.AGENT, "", latency=1.5, failed=True, counts=False, logged={"groups": []}),
     )
     chat = Conversation("c1", "shop", lines, "v2", "u7", Arm.HOLDOUT, {"A": 4.5}, {"note": [1]})
-    assert read(dialogue(chat).decode()) == [chat]
+    [found] = read(dialogue(chat).decode())
+    assert replace(found, lines=tuple(replace(line, place="") for line in found.lines)) == chat
+    assert dialogue(found) == dialogue(chat)
 
 
 def test_openai_messages(read, notes):
@@ -62,7 +65,12 @@ def test_openai_messages(read, notes):
     ]
     lines = (Line(Role.USER, "これは？"), Line(Role.AGENT, "猫です"))
     assert read(json.dumps({"messages": messages})) == [Conversation("chats-1", "chats", lines)]
-    assert notes[0].endswith("left out system prompts and tool messages (3)")
+    assert notes[0].endswith("left out system prompts and tool messages (3), first at line 1")
+    assert "left out parts of messages that are not text (1)" in notes[1]
+
+
+def test_files_with_byte_order_marks_may_be_joined(read):
+    assert read(f"\ufeff{json.dumps(CHAT)}\n" * 2) == [READ, READ]
 
 
 def test_half_an_emoji_and_missing_ratings_are_tolerated(read, notes):

@@ -82,9 +82,51 @@ def test_gzip(read):
     assert said(read(gzip.compress(as_csv([HEADER, *ROWS]).encode()))) == EXPECTED
 
 
-def test_titles_empty_rows_and_a_repeated_header(read):
+def test_titles_empty_rows_and_a_repeated_header(read, notes):
     rows = [["[社外秘] 4月のログ"], ["出力日", "2025/4/1"], [], HEADER, ROWS[0], ["", "", ""]]
     assert said(read(as_csv([*rows, HEADER, *ROWS[1:]]))) == EXPECTED
+    [note] = notes
+    assert note.endswith("left out rows above the header (2), first at line 1")
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_files_from_excel_may_be_joined(read, notes, quoting):
+    files = [[["session", "question", "reply"], [id, "やあ", "どうも"]] for id in "ab"]
+    chats = read(b"".join(as_csv(rows, quoting=quoting).encode("utf-8-sig") for rows in files))
+    assert ([chat.id for chat in chats], notes) == (["a", "b"], [])
+
+
+def test_what_is_left_out_is_named_with_its_first_line(read, notes):
+    read("session,speaker,text,rating\n1,user,一\n二\n三\n1,bot,はい,良い\n1,system,丁寧に\n")
+    assert [note.partition("left out ")[2] for note in notes] == [
+        "rows with no speaker and no text, as after a line break outside quotes (2), "
+        "first at line 3",
+        "ratings in 'rating' that are not numbers (1), first at line 5",
+        "rows of the speaker 'system', which is not the agent here (1), first at line 6",
+    ]
+
+
+def test_ratings_of_single_answers_are_averaged(read, notes):
+    chats = read("session,question,reply,rating\na,一,二,1\na,三,四,4\n" + "b,五,六,0.1\n" * 3)
+    assert [chat.ratings["rating"] for chat in chats] == [2.5, 0.1]
+    [note] = notes
+    assert "1 id(s), such as 'a', have different ratings" in note
+
+
+@pytest.mark.parametrize(
+    ("column", "first", "second", "doubt"),
+    [
+        ("user_id", "u1", "u2", "several users"),
+        ("arm", "treated", "holdout", "both arms"),
+        ("version", "1.1", "1.2", "several agents or versions"),
+    ],
+)
+def test_rows_that_disagree_about_their_conversation_get_a_note(
+    read, notes, column, first, second, doubt
+):
+    read(f"session,speaker,text,{column}\n1,user,一,{first}\n1,user,二,{second}\n")
+    [note] = notes
+    assert f"such as '1', name {doubt}" in note
 
 
 @pytest.mark.parametrize(

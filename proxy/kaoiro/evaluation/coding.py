@@ -8,7 +8,7 @@ from kaoiro.conversation import Role
 from kaoiro.errors import UsageError
 from kaoiro.evaluation import arabchat, galaxy, silvervarg
 from kaoiro.evaluation.keywords import Keywords
-from kaoiro.evaluation.logged import form, logged, word, words
+from kaoiro.evaluation.logged import form, logged, place_of, word, words
 from kaoiro.evaluation.ratio import Ratio
 from kaoiro.evaluation.scoring import Scored, ScoredTurn
 from kaoiro.evaluation.silvervarg import Act, Code, Response
@@ -74,11 +74,11 @@ def coded_measures(conversation: Conversation) -> dict[str, Ratio]:
                 codes.append(asked)
             asked = own
             continue
-        place = f"conversation {conversation.id}, turn {index}, code"
         if (
             len({own.act, asked.act} - {None}) > 1
             or len({own.response, asked.response} - {None}) > 1
         ):
+            place = place_of(conversation, index, "code")
             raise UsageError(f"{place}: it contradicts the code of the user's turn before it")
         code = Code(
             own.act or asked.act,
@@ -89,6 +89,7 @@ def coded_measures(conversation: Conversation) -> dict[str, Ratio]:
         if code.response:
             codes.append(code)
         elif code != Code():
+            place = place_of(conversation, index, "code")
             raise UsageError(f"{place}: the agent's turn needs 3, 2, RR or 1")
         asked = Code()
     if asked.response:

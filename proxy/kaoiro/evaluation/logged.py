@@ -29,7 +29,14 @@ def logged(
                 raise ValueError(f"invalid JSON ({error.msg})") from None
         return parse(value)
     except ValueError as error:
-        raise UsageError(f"conversation {conversation.id}, turn {index}, {name}: {error}") from None
+        raise UsageError(f"{place_of(conversation, index, name)}: {error}") from None
+
+
+def place_of(conversation: Conversation, index: int, name: str) -> str:
+    """Where to mend a turn's field. A turn that lacks it is found by the turn before."""
+    row = next((line.place for line in conversation.lines[index::-1] if line.place), None)
+    turn = f"conversation {conversation.id}, turn {index}, {name}"
+    return f"{row}: {turn}" if row else turn
 
 
 def word(value: Any) -> str:

@@ -23,6 +23,7 @@ def read_objects(lines: Iterable[str], name: str) -> Iterator[tuple[str, Any]]:
     numbered = enumerate(lines, 1)
     started = False
     for number, line in numbered:
+        line = line.removeprefix("\ufeff")  # joined files each bring their byte order mark
         if not line.strip():
             continue
         try:
@@ -97,7 +98,7 @@ def _label(values: dict[str, Any], *names: str) -> str | None:
 
 
 def parse_dialogue(
-    value: Any, columns: Columns, default_id: str, agent: str, left_out: Counter[str]
+    value: Any, columns: Columns, default_id: str, agent: str, left_out: Counter[str], place: str
 ) -> Conversation:
     """Raises ValueError. What the conversation does not keep is counted in `left_out`."""
     if not is_dialogue(value):
@@ -115,11 +116,13 @@ def parse_dialogue(
     lines = []
     for index, turn in enumerate(turns):
         try:
-            line = _line(turn, columns, prompted)
+            line = _line(turn, columns, prompted, left_out)
         except ValueError as error:
             raise ValueError(f"turn {index}: {error}") from None
         if line is None:
             left_out["system prompts and tool messages"] += 1
+        elif line.logged:
+            lines.append(msgspec.structs.replace(line, place=fields.whole(place)))
         else:
             lines.append(line)
     given = _take(rest, "ratings")
@@ -142,7 +145,7 @@ def parse_dialogue(
     )
 
 
-def _line(turn: Any, columns: Columns, prompted: bool) -> Line | None:
+def _line(turn: Any, columns: Columns, prompted: bool, left_out: Counter[str]) -> Line | None:
     if not isinstance(turn, dict):
         raise ValueError('expected an object with "role" and "text"')
     rest = dict(turn)
@@ -162,6 +165,8 @@ def _line(turn: Any, columns: Columns, prompted: bool) -> Line | None:
         texts = [part["text"] for part in parts if isinstance(part.get("text"), str)]
         if not texts and any(str(part.get("type")).startswith("tool") for part in parts):
             return None
+        if others := len(parts) - len(texts):
+            left_out["parts of messages that are not text"] += others
         content = "\n".join(texts)
     elif isinstance(content, dict):
         raise ValueError("its text must be a string, or a list of parts")
@@ -185,7 +190,7 @@ def dialogue(conversation: Conversation) -> bytes:
     """One line of a dialogue file, with its line break. Recorded readings are not kept."""
     turns = []
     for line in conversation.lines:
-        bare = msgspec.structs.replace(line, recorded=None, logged={}, extra={})
+        bare = msgspec.structs.replace(line, recorded=None, logged={}, extra={}, place="")
         turn = msgspec.to_builtins(bare) | line.logged
         if line.time is not None:
             turn["time"] = datetime.fromtimestamp(line.time, JAPAN).isoformat()

@@ -51,9 +51,11 @@ class Transcripts:
         self._columns = columns or Columns()
         self._notify = notify or logging.getLogger(__name__).warning
         self._spool: Spool[tuple[int, str | int]] = Spool()
-        self._tables: list[tuple[tables.Table, str]] = []
+        self._tables: list[tuple[tables.Table, str, str]] = []
         self._dialogues = 0
         self._blank = 0
+        self._first: dict[str, str] = {}
+        """Where each kind of thing was first left out of the file that is being read."""
 
     def close(self) -> None:
         self._spool.close()
@@ -69,7 +71,7 @@ class Transcripts:
             name = "standard input" if str(path) == "-" else str(path)
             stem = "stdin" if str(path) == "-" else Path(path.name.removesuffix(".gz")).stem
             stem = stem.encode(errors="replace").decode()
-            before, self._blank = self.turns, 0
+            before, self._blank, self._first = self.turns, 0, {}
             left_out: Counter[str] = Counter()
             with files.opened(path) as file:
                 try:
@@ -82,7 +84,8 @@ class Transcripts:
                         "TMPDIR names the directory for those"
                     ) from None
             for what, count in left_out.items():
-                self._notify(f"{name}: left out {what} ({count:,})")
+                first = self._first[what].removeprefix(f"{name}, ")
+                self._notify(f"{name}: left out {what} ({count:,}), first at {first}")
             if self._blank:
                 self._notify(f"{name}: {self._blank:,} turn(s) have no text, and count as turns")
             if self.turns == before:
@@ -90,6 +93,8 @@ class Transcripts:
 
     def __iter__(self) -> Iterator[Conversation]:
         partial_logs = 0
+        doubts: Counter[tuple[str, str]] = Counter()
+        examples: dict[tuple[str, str], str] = {}
         for (source, _), records in self._spool:
             if source == _DIALOGUE:
                 yield _conversation(records[0])
@@ -98,19 +103,29 @@ class Transcripts:
                 partial_logs += not complete
                 yield conversation
             else:
-                table, agent = self._tables[source]
+                table, name, agent = self._tables[source]
                 rows = [_row(each) for each in records]
                 rows = [row for row in rows if not (row.system and table.has_bot)]
-                for conversation in tables.assemble(rows, agent):
+                conversations, doubted = tables.assemble(rows, agent)
+                for doubt in doubted:
+                    doubts[name, doubt] += 1
+                    examples.setdefault((name, doubt), rows[0].id)
+                for conversation in conversations:
                     if conversation.lines:
                         yield conversation
                     else:  # such as a row of totals
                         self._notify(f"left out {conversation.id!r}: it has ratings but no turns")
+        for (name, doubt), count in doubts.items():
+            self._notify(f"{name}: {count:,} id(s), such as {examples[name, doubt]!r}, {doubt}")
         if partial_logs:
             self._notify(
                 f"the log lacks some turns of {partial_logs:,} conversation(s). "
                 "Give the rotated files and every replica's file too, or their directory"
             )
+
+    def _locate(self, left_out: Counter[str], place: str) -> None:
+        if len(left_out) > len(self._first):
+            self._first = dict.fromkeys(left_out, place) | self._first
 
     def _count(self, lines: Iterable[Line]) -> None:
         for line in lines:
@@ -158,10 +173,11 @@ class Transcripts:
         for number, (place, value) in enumerate(chain(first, objects), 1):
             try:
                 conversation = dialogues.parse_dialogue(
-                    value, self._columns, f"{stem}-{number}", agent, left_out
+                    value, self._columns, f"{stem}-{number}", agent, left_out, place
                 )
             except ValueError as error:
                 raise UsageError(f"{place}: {error}") from None
+            self._locate(left_out, place)
             self._spool.add((_DIALOGUE, self._dialogues), _encode(conversation))
             self._dialogues += 1
             self._count(conversation.lines)
@@ -209,6 +225,7 @@ class Transcripts:
     ) -> None:
         place = f"{name}, {unit}"
         nearest = (-1, 0), f"{place} 1: there is no header"
+        above: list[int] = []
         for number, cells in islice(rows, sheets.HEADER_WITHIN):
             try:
                 table = tables.Table(cells, self._columns, left_out)
@@ -216,7 +233,12 @@ class Transcripts:
                 merit = tables.likeness(cells, self._columns), sum(map(bool, cells))
                 if merit > nearest[0]:
                     nearest = merit, f"{place} {number}: {error}"
+                if any(map(str.strip, cells)):
+                    above.append(number)
             else:
+                if above:
+                    left_out["rows above the header"] += len(above)
+                    self._locate(left_out, f"{place} {above[0]}")
                 placed = ((f"{place} {number}", cells) for number, cells in rows)
                 return self._read_rows(table, placed, name, agent, ragged=unit == "line")
         raise tables.NoHeaderError(nearest[1])
@@ -231,20 +253,23 @@ class Transcripts:
         ragged: bool,
     ) -> None:
         source = len(self._tables)
-        self._tables.append((table, agent))
-        system = 0
+        self._tables.append((table, name, agent))
+        system, first_system = 0, ""
         for place, cells in rows:
             try:
-                row = table.row(cells, ragged=ragged)
+                row = table.row(cells, place, ragged=ragged)
             except ValueError as error:
                 raise UsageError(f"{place}: {error}") from None
+            self._locate(table.left_out, place)
             if row is not None:
                 self._spool.add((source, row.id), _encode(row))
                 self._count(row.lines)
-                system += row.system
+                if row.system:
+                    system, first_system = system + 1, first_system or place
         if system and table.has_bot:
             self.turns -= system
             table.left_out["rows of the speaker 'system', which is not the agent here"] += system
+            self._locate(table.left_out, first_system)
         if table.filled:
             self._notify(
                 f"{name}: {table.filled:,} row(s) name no conversation, "

@@ -3,9 +3,10 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from statistics import mean
 
 import msgspec
 
@@ -142,11 +143,11 @@ class Table:
             return None
         return None if self._folded[index] in NAMES["conversation"] else self.header[index]
 
-    def row(self, cells: list[str], *, ragged: bool) -> Row | None:
+    def row(self, cells: list[str], place: str, *, ragged: bool) -> Row | None:
         """None for a row with no turn. In `ragged` files a stray separator shifts cells."""
         width = len(self.header)
         filled = sum(1 for cell in cells if cell.strip())
-        if not filled or [cell.strip() for cell in cells[:width]] == self.header:
+        if not filled or self._repeats_header(cells):
             return None
         if ragged and any(cell.strip() for cell in cells[width:]):
             raise ValueError(
@@ -163,7 +164,8 @@ class Table:
         ratings = self._rated(cells)
         spoken = any(value[name] for name in said)
         if not spoken and not (ratings and value.get("conversation")):
-            self.left_out["rows with no speaker and no text"] += 1
+            cause = ", as after a line break outside quotes" if short else ""
+            self.left_out[f"rows with no speaker and no text{cause}"] += 1
             return None
         if speaker in MACHINERY:
             self.left_out["system prompts and tool messages"] += 1
@@ -174,7 +176,7 @@ class Table:
             raise ValueError("its conversation is empty")
         elif "conversation" in value:
             self.filled += 1
-        lines = self._lines(value, cells) if spoken else []
+        lines = self._lines(value, cells, place) if spoken else []
         system = speaker in SYSTEM and speaker not in map(fold, self.columns.agent_speakers)
         self.has_bot |= bool(lines and speaker and not system and lines[0].role is Role.AGENT)
         return Row(
@@ -187,6 +189,12 @@ class Table:
             float(value["order"]) if value.get("order", "").isdecimal() else None,
             system,
             lines,
+        )
+
+    def _repeats_header(self, cells: list[str]) -> bool:
+        """As in files that were joined, where it may follow a byte order mark."""
+        return len(cells) >= len(self.header) and all(
+            fold(cell) == name for cell, name in zip(cells, self._folded, strict=False)
         )
 
     def _agent(self, name: str) -> str | None:
@@ -211,7 +219,7 @@ class Table:
             return parse_time(f"{day.removesuffix(' 00:00:00')} {clock}", self.columns)
         return parse_time(clock or day, self.columns) if clock or day else None
 
-    def _lines(self, value: dict[str, str], cells: list[str]) -> list[Line]:
+    def _lines(self, value: dict[str, str], cells: list[str], place: str) -> list[Line]:
         time = self._time(value.get("date", ""), value.get("time", ""))
         extra = {name: cells[index] for name, index in self._extra.items() if cells[index]}
         if "speaker" in value:
@@ -233,7 +241,10 @@ class Table:
             answers = role is Role.AGENT
             latency = fields.latency(value.get("latency")) if answers else None
             failed = answers and fields.failed(value.get("failed"))
-            lines.append(Line(role, text, time, latency, failed, logged=logged, extra=extra))
+            where = fields.whole(place) if logged else ""
+            lines.append(
+                Line(role, text, time, latency, failed, logged=logged, extra=extra, place=where)
+            )
         return lines
 
 
@@ -241,24 +252,43 @@ def _plain(name: str) -> str:
     return unicodedata.normalize("NFKC", name)
 
 
-def assemble(rows: list[Row], agent: str) -> Iterator[Conversation]:
-    """The rows that share an id. They are several conversations if they name several agents."""
+def assemble(rows: list[Row], agent: str) -> tuple[list[Conversation], list[str]]:
+    """The conversations in rows that share an id, and how any disagreement was settled."""
     name = next((row.agent for row in rows if row.agent), agent)
     version = next((row.version for row in rows if row.version), None)
     parts: dict[tuple[str, str | None], list[Row]] = {}
     for row in rows:
         name, version = row.agent or name, row.version or version
         parts.setdefault((name, version), []).append(row)
+    conversations, doubts = [], []
+    if len(parts) > 1:
+        doubts.append("name several agents or versions: each has a conversation of its own")
     for (name, version), part in parts.items():
-        yield Conversation(
-            part[0].id,
-            name,
-            tuple(line for row in _in_order([r for r in part if r.lines]) for line in row.lines),
-            version=version,
-            user=next((row.user for row in part if row.user and _of_the_user(row)), None),
-            arm=next((row.arm for row in part if row.arm), None),
-            ratings={item: rating for row in part for item, rating in row.ratings.items()},
+        users = list(dict.fromkeys(row.user for row in part if row.user and _of_the_user(row)))
+        arms = list(dict.fromkeys(row.arm for row in part if row.arm))
+        ratings: dict[str, list[float]] = {}
+        for row in part:
+            for item, rating in row.ratings.items():
+                ratings.setdefault(item, []).append(rating)
+        if len(users) > 1:
+            doubts.append("name several users: each id is read as one conversation, of its first")
+        if len(arms) > 1:
+            doubts.append("name both arms: the first is taken")
+        if any(len(set(given)) > 1 for given in ratings.values()):
+            doubts.append("have different ratings on different rows: the mean is taken")
+        ordered = _in_order([row for row in part if row.lines])
+        conversations.append(
+            Conversation(
+                part[0].id,
+                name,
+                tuple(line for row in ordered for line in row.lines),
+                version=version,
+                user=next(iter(users), None),
+                arm=next(iter(arms), None),
+                ratings={item: mean(given) for item, given in ratings.items()},
+            )
         )
+    return conversations, list(dict.fromkeys(doubts))
 
 
 def _of_the_user(row: Row) -> bool:

@@ -51,6 +51,8 @@ class Line(Struct, frozen=True, omit_defaults=True):
     measure that needs one parses it. Blank is not the same as absent: it means "none"."""
     extra: dict[str, Any] = {}
     """Keys and columns that we do not know."""
+    place: str = ""
+    """The file and row of a turn that has `logged` fields, for a message about one of them."""
 
 
 class Conversation(Struct, frozen=True, omit_defaults=True):

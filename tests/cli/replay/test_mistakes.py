@@ -38,7 +38,7 @@ def test_a_mistake_in_the_last_turn_sends_nothing(serve, files, fields, cause):
     agent = serve()
     files.write(["fine"], ["q0", "a0", ("q1", fields)])
     ran = files.replay(agent)
-    assert "conversation c1, turn 2" in ran.err and cause in ran.err
+    assert "in.jsonl, line 2: conversation c1, turn 2" in ran.err and cause in ran.err
     assert not agent.requests
 
 
