@@ -126,3 +126,16 @@ def test_logged_ratings_say_why_a_measure_has_no_rho():
 def test_logs_without_ratings_point_at_the_questionnaire():
     with pytest.raises(UsageError, match="--questionnaire"):
         logged_ratings(SAMPLES, instrument())
+
+
+def test_a_questionnaire_is_matched_as_people_type_it(tmp_path):
+    samples = [Sample("c1", "Old", {}, "u1"), Sample("c2", "New", {}, "u1")]
+    text = "user,agent,A,preference\nｕ１,old,NaN,ＮＥＷ\nu1,new,4,new\n"
+    respondents, notes = read(tmp_path, text, instrument("ptaszynski"), samples)
+    assert [each.answers for each in respondents] == [{"preference": 0}, {"A": 4, "preference": 1}]
+    assert notes == []
+
+
+def test_a_questionnaire_with_only_a_header_says_so(tmp_path):
+    with pytest.raises(UsageError, match="no rows under its header"):
+        read(tmp_path, "user,A\n")

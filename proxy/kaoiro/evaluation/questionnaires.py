@@ -1,6 +1,7 @@
 """Users' answers, from a questionnaire file or the logged ratings, with their conversations."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -21,7 +22,7 @@ _KEYS = {
     "agent": NAMES["agent"],
 }
 _NOT_ITEMS = frozenset({*NAMES["time"], *NAMES["date"], *NAMES["version"], "id", "no", "番号"})
-_UNANSWERED = ("", "na", "無回答", "未回答")
+_UNANSWERED = ("", "na", "nan", "null", "無回答", "未回答")
 # A form may export the label with the number: "5: とてもそう思う".
 _LABELLED = re.compile(r"(\d+)\s*[:：.．)）(（\s]\s*[^\d\s]")
 
@@ -55,20 +56,22 @@ def read_questionnaire(
 ) -> list[Respondent]:
     """A table with one row for each conversation, each user, or each user and agent."""
     header, rows = _table(path)
+    if not rows:
+        raise UsageError(f"{path} has no rows under its header")
     keys = _keys(header)
     items = _items(path, header, rows, set(keys.values()), instrument, notify)
     if "conversation" in keys:
         keys.pop("user", None)
-    about: dict[tuple[str | None, ...], list[Sample]] = defaultdict(list)
+    about: dict[tuple[str, ...], list[Sample]] = defaultdict(list)
     for each in samples:
         known = {"conversation": each.id, "user": each.user, "agent": each.agent}
-        about[tuple(known[name] for name in keys)].append(each)
+        about[tuple(_spelling(name, known[name] or "") for name in keys)].append(each)
 
-    agents = {each.agent for each in samples}
+    agents = {_spelling("agent", each.agent) for each in samples}
     respondents, unmatched = [], []
     seen: dict[tuple[str, ...], str] = {}
     for place, cells in rows:
-        key = tuple(cells[column] for column in keys.values())
+        key = tuple(_spelling(name, cells[column]) for name, column in keys.items())
         if not all(key):
             raise UsageError(f"{place}: it names no {list(keys)[key.index('')]}")
         if key in seen:
@@ -77,19 +80,20 @@ def read_questionnaire(
         if key not in about:
             unmatched.append(key[0])
             continue
-        met = {each.agent for each in about[key]}
+        met = {_spelling("agent", each.agent) for each in about[key]}
         if len(met) > 1 and "conversation" in keys:
             raise UsageError(f"{place}: several agents have this conversation; add an agent column")
         answers = {}
         for item, column in items.items():
             if fold(cell := cells[column]) in _UNANSWERED:
                 continue
-            if item == PREFERENCE and (cell in agents or not _is_number(cell)):
+            preferred = _spelling("agent", cell)
+            if item == PREFERENCE and (preferred in agents or not _is_number(cell)):
                 if len(met) > 1:
                     raise UsageError(f"{place}: a preference needs a row for each agent")
-                if len(agents) > 1 and cell not in agents:
+                if len(agents) > 1 and preferred not in agents:
                     notify(f"{place}: the preferred agent {cell!r} is not among those read")
-                answers[item] = float(cell in met)
+                answers[item] = float(preferred in met)
                 continue
             try:
                 value = _number(cell)
@@ -101,7 +105,7 @@ def read_questionnaire(
         logged = listed((key[0] for key in about if key[0]), 3) or "none"
         raise UsageError(
             f"no row of {path} matches the logs by {' and '.join(keys)}: "
-            f"it has {listed(unmatched, 3) or 'no rows'}, and the logs have {logged}"
+            f"it has {listed(unmatched, 3)}, and the logs have {logged}"
         )
     if unmatched:
         notify(f"{path}: {len(unmatched):,} row(s) match no conversation: {listed(unmatched, 3)}")
@@ -111,6 +115,12 @@ def read_questionnaire(
 
 
 _Rows = list[tuple[str, list[str]]]
+
+
+def _spelling(key: str, name: str) -> str:
+    """As in a table of turns, width is no part of an id, nor case of an agent's name."""
+    name = unicodedata.normalize("NFKC", name)
+    return name.casefold() if key == "agent" else name
 
 
 def _keys(header: Sequence[str]) -> dict[str, int]:
