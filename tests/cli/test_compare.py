@@ -1,5 +1,7 @@
 """`kaoiro compare` and `kaoiro correlate`, from files to the exit code."""
 
+import os
+import subprocess
 import sys
 
 import pytest
@@ -91,3 +93,20 @@ def test_without_scipy_the_message_says_what_to_install(logs, command, monkeypat
     ran = kaoiro(command, *logs)
     assert ran.code == 2
     assert ".[evaluation]" in ran.err
+
+
+def test_output_in_cp932_survives_characters_that_it_lacks(tmp_path):
+    logs = [saved(tmp_path / f"{n}.jsonl", name, 1, 1) for n, name in enumerate(["旧", "新🤖"])]
+    command = [sys.executable, "-m", "kaoiro", "compare", *logs]
+    ran = subprocess.run(
+        command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp932"}
+    )
+    assert ran.returncode == 0
+    assert "新? against the baseline 旧" in ran.stdout.decode("cp932")
+
+
+@pytest.mark.parametrize("command", ["report", "compare", "correlate"])
+def test_an_error_that_quotes_the_input_does_not_drive_the_terminal(tmp_path, command):
+    (tmp_path / "in.csv").write_text("session,speaker,text,code\n\x1b[2J,user,a,?\n")
+    ran = kaoiro(command, tmp_path / "in.csv")
+    assert "conversation \ufffd[2J, turn 0" in ran.err

@@ -108,6 +108,7 @@ def test_what_needs_the_extra_says_how_to_install_it(chats, tmp_path):
     ("arguments", "message"),
     [
         ("{chats} --csv {chats}", "is also an input"),
+        ("- --keywords {chats} --csv {chats}", "is also an input"),
         ("{tmp} --csv {tmp}/out.csv", "whose files are all input"),
         ("{chats} --html {tmp}/no/out.html", "there is no directory"),
         ("{chats} --json --csv -", "only one of"),

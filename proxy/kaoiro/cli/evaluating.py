@@ -40,12 +40,13 @@ def need_statistics(command: str) -> None:
 
 def put(result: object, shown: Iterable["RenderableType"], json: bool) -> None:
     import msgspec
-    from rich.console import Console
     from rich.text import Text
+
+    from kaoiro.evaluation.terminal import standard_output
 
     if json:
         typer.echo(msgspec.json.format(msgspec.json.encode(result)))
         return
-    console = Console(highlight=False)
+    console = standard_output()
     for part in shown:
         console.print(part, soft_wrap=isinstance(part, Text) and not console.is_terminal)

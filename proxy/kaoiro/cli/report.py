@@ -34,8 +34,7 @@ def report(
 
     run_report(
         lambda notify: source.score(logs, notify),
-        Outputs(json=json, html=html, csv=csv, inputs=logs),
-        keywords=keywords,
+        Outputs(json=json, html=html, csv=csv, inputs=logs, keywords=keywords),
         zone=source.columns.timezone,
         top=top,
         notify=warn,

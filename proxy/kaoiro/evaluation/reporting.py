@@ -1,6 +1,5 @@
 """Runs a report from its inputs to its files."""
 
-import io
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
@@ -10,15 +9,13 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import IO
 
-from rich.console import Console
-
 from kaoiro.errors import UsageError
 from kaoiro.evaluation.papers import PaperMeasures, load_keywords
 from kaoiro.evaluation.report import Report
 from kaoiro.evaluation.samples import REPLAYED
 from kaoiro.evaluation.scoring import Scored
 from kaoiro.evaluation.summary import Summary
-from kaoiro.evaluation.terminal import print_report
+from kaoiro.evaluation.terminal import print_report, standard_output
 from kaoiro.transcripts import Notify
 
 _STANDARD_OUTPUT = Path("-")
@@ -33,6 +30,7 @@ class Outputs:
     html: Path | None = None
     csv: Path | None = None
     inputs: Sequence[Path] = ()
+    keywords: Path | None = None
 
     def __post_init__(self) -> None:
         if self.printed > 1:
@@ -50,7 +48,7 @@ class Outputs:
             raise UsageError(f"cannot write {path}: it is a directory")
         if not path.parent.is_dir():
             raise UsageError(f"cannot write {path}: there is no directory {path.parent}")
-        for given in filter(Path.exists, self.inputs):
+        for given in filter(Path.exists, filter(None, [*self.inputs, self.keywords])):
             if path.exists() and path.samefile(given):
                 raise UsageError(f"{path} is also an input, and writing it would destroy that")
             if given.is_dir() and path.parent.samefile(given):
@@ -65,12 +63,11 @@ def run_report(
     scoring: Callable[[Notify], Iterable[Scored]],
     outputs: Outputs,
     *,
-    keywords: Path | None,
     zone: tzinfo,
     top: int,
     notify: Notify,
 ) -> None:
-    measures = PaperMeasures(load_keywords(keywords) if keywords else None)
+    measures = PaperMeasures(load_keywords(outputs.keywords) if outputs.keywords else None)
     report = Report(Summary(zone, top), measures, json=outputs.json, csv=bool(outputs.csv))
 
     def note(message: str, *, always: bool = False) -> None:
@@ -103,11 +100,7 @@ def run_report(
         if outputs.json:
             _write(_STANDARD_OUTPUT, report.write_json)
         if not outputs.printed:
-            if isinstance(sys.stdout, io.TextIOWrapper):
-                sys.stdout.reconfigure(errors="replace")  # a CP932 console has no emoji
-            print_report(
-                report, Console(highlight=False), filter(None, (outputs.html, outputs.csv))
-            )
+            print_report(report, standard_output(), filter(None, (outputs.html, outputs.csv)))
 
 
 def _write(path: Path, write: Callable[[IO[bytes]], object]) -> None:

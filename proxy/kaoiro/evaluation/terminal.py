@@ -1,5 +1,7 @@
 """The report in a terminal. Other people's text is always a Text, so never markup."""
 
+import io
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -15,6 +17,12 @@ from kaoiro.evaluation.report import Report
 from kaoiro.evaluation.summary import DROP, Summary
 
 _AGENTS_ABREAST = 6
+
+
+def standard_output() -> Console:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # CP932 has no emoji and no en dash
+    return Console(highlight=False)
 
 
 def print_report(report: Report, console: Console, written: Iterable[Path] = ()) -> None:
