@@ -1,12 +1,19 @@
 """Agents that frame their answers oddly or wrongly, and connections that are used again."""
 
+import asyncio
 import socket
+import ssl
 import time
 
 import pytest
+import trustme
+import uvloop
+from multidict import CIMultiDict
 
 from kaoiro.config import Limits
 from kaoiro.server.answer import Answer
+from kaoiro.server.routing import locate
+from kaoiro.server.upstream import Outgoing, Pool, Unreachable, trust
 from tests.support.servers import eventually, proxy
 from tests.support.wire import Cut, Ends
 
@@ -142,6 +149,79 @@ def test_a_slow_user_holds_the_agent_back_and_misses_nothing(ends):
     sent = fill(agent)
     agent.socket.shutdown(socket.SHUT_WR)
     assert len(client.head().body()) == sent
+
+
+@pytest.fixture(params=[uvloop.run, asyncio.run], ids=["uvloop", "asyncio"])
+def over_tls(request):
+    """Runs `ask(pool, request)` against `serve(reader, writer)`."""
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.configure_trust(trusted := trust(None))
+
+    async def play(serve, ask, tls):
+        pool = Pool(Limits(), trusted)
+        async with await asyncio.start_server(serve, "127.0.0.1", 0, ssl=tls) as server:
+            origin, _ = locate(f"https://127.0.0.1:{server.sockets[0].getsockname()[1]}", "/")
+            try:
+                async with asyncio.timeout(20):
+                    return await ask(pool, Outgoing(origin, "GET", "/", CIMultiDict()))
+            finally:
+                pool.close()
+
+    return lambda serve, ask, tls=context: request.param(play(serve, ask, tls))
+
+
+def test_a_tls_agent_that_closes_while_it_is_held_back_loses_nothing(over_tls):
+    start, end = b"x" * 300_000, b"the end"
+    held, closed = asyncio.Event(), asyncio.Event()
+
+    async def serve(reader, writer):
+        await reader.readuntil(b"\r\n\r\n")
+        writer.write(OK + b"\r\n" + start)
+        await held.wait()
+        writer.write(end)
+        await asyncio.sleep(0.05)
+        writer.transport.abort()
+        closed.set()
+
+    async def ask(pool, request):
+        answer, connection = await pool.send(request)
+        await answer.until(lambda: answer.waiting > 256 * 1024)
+        assert connection.holding
+        held.set()
+        await closed.wait()
+        await asyncio.sleep(0.05)
+        connection.read_on()
+        body = bytearray()
+        await answer.until(lambda: body.extend(answer.take()) or answer.ended or answer.error)
+        return len(body), answer.ended
+
+    assert over_tls(serve, ask) == (len(start + end), True)
+
+
+def test_a_tls_connection_is_used_again(over_tls):
+    async def serve(reader, writer):
+        for _ in range(2):
+            await reader.readuntil(b"\r\n\r\n")
+            writer.write(SIZED)
+        writer.close()
+
+    async def ask(pool, request):
+        _, first = await pool.send(request)
+        pool.release(first)
+        answer, second = await pool.send(request)
+        return second is first, answer.take()
+
+    assert over_tls(serve, ask) == (True, b"body")
+
+
+def test_a_port_that_hangs_up_on_tls_is_unreachable_with_a_cause(over_tls):
+    async def serve(reader, writer):
+        await reader.read(65536)
+        writer.close()
+
+    with pytest.raises(Unreachable, match="closed the connection"):
+        over_tls(serve, Pool.send, tls=None)
 
 
 def test_a_slow_agent_holds_an_upload_back_and_misses_nothing(ends):

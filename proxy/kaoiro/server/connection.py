@@ -1,6 +1,7 @@
 """One connection to an upstream. It carries one request at a time."""
 
 import asyncio
+import ssl
 from collections.abc import AsyncIterator, Callable
 from typing import cast
 
@@ -10,6 +11,10 @@ _MOST_WAITING = 256 * 1024
 
 
 class Connection(asyncio.Protocol):
+    _tcp: asyncio.Transport
+    _transport: asyncio.Transport
+    """The same, or TLS on top of it."""
+
     def __init__(self, lost: Callable[["Connection"], None]) -> None:
         self._lost, self._loop = lost, asyncio.get_running_loop()
         self._writable = asyncio.Event()
@@ -22,7 +27,16 @@ class Connection(asyncio.Protocol):
 
     @property
     def closed(self) -> bool:
-        return self._transport.is_closing()
+        return self._transport.is_closing() or self._tcp.is_closing()
+
+    async def secure(self, trusted: ssl.SSLContext, host: str) -> None:
+        """TLS goes on top, so that we can pause the TCP transport beneath it.
+
+        A paused TLS transport reads on, and under uvloop drops what it holds when the peer closes.
+        """
+        if not self.closed:
+            secured = await self._loop.start_tls(self._tcp, self, trusted, server_hostname=host)
+            self._transport = secured or self._tcp
 
     def send(self, answer: Answer, start: bytes, rest: AsyncIterator[bytes] | None) -> None:
         self.answer, self.active_at = answer, self._loop.time()
@@ -36,24 +50,24 @@ class Connection(asyncio.Protocol):
     def read_on(self) -> None:
         if self.holding and not self.closed:
             self.holding, self.active_at = False, self._loop.time()
-            self._transport.resume_reading()
+            self._tcp.resume_reading()
 
     def finish(self) -> bool:
         """End the exchange. The connection closes, unless it is fit for another: then True."""
         answer, upload, self.answer, self._upload = self.answer, self._upload, None, None
         unsent = upload and upload.cancel()
-        if answer and answer.ended and answer.reusable and not (unsent or self.closed):
-            self.read_on()
-            if not self._transport.get_write_buffer_size():
-                return True
+        # While we held back, the agent's idle time ran and we could not see it close.
+        unfit = unsent or self.holding or self.closed or self._tcp.get_write_buffer_size()
+        if answer and answer.ended and answer.reusable and not unfit:
+            return True
         self.close()
         return False
 
     def close(self, error: Exception | None = None) -> None:
         if self.answer and error:
             self.answer.fail(error)
-        if not self.closed:
-            self._transport.abort()
+        if not self._tcp.is_closing():
+            self._tcp.abort()
 
     async def _send_rest(self, rest: AsyncIterator[bytes]) -> None:
         try:
@@ -67,7 +81,7 @@ class Connection(asyncio.Protocol):
             self.close(error)
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self._transport = cast(asyncio.Transport, transport)
+        self._tcp = self._transport = cast(asyncio.Transport, transport)
 
     def data_received(self, data: bytes) -> None:
         answer = self.answer
@@ -78,7 +92,7 @@ class Connection(asyncio.Protocol):
         answer.feed(data)
         if answer.waiting > _MOST_WAITING and not (self.holding or self.closed):
             self.holding = True
-            self._transport.pause_reading()
+            self._tcp.pause_reading()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._writable.set()

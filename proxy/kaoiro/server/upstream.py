@@ -18,8 +18,8 @@ from kaoiro.server.connection import Connection
 from kaoiro.server.headers import chunk, head
 from kaoiro.server.routing import Origin
 
-# Below uvicorn's 5 s: a POST that meets the upstream's idle close fails, and is never replayed.
-_KEEPALIVE_SECONDS = 2
+# Below gunicorn's 2 s: a POST that meets the upstream's idle close fails, and is never replayed.
+_KEEPALIVE_SECONDS = 1.5
 _NAME_SECONDS = 10
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 
@@ -105,13 +105,13 @@ class Pool:
                 _, connection = await self._loop.create_connection(
                     lambda: Connection(self._forget),
                     sock=await start_connection(addresses, happy_eyeballs_delay=0.25),
-                    ssl=self._trusted if origin.tls else None,
-                    server_hostname=origin.host.rstrip(".") if origin.tls else None,
                 )
+                if origin.tls:
+                    await connection.secure(self._trusted, origin.host.rstrip("."))
         except TimeoutError:
             raise
         except OSError as error:
-            raise Unreachable(str(error)) from None
+            raise Unreachable(str(error) or "it closed the connection at once") from None
         if not connection.closed:
             self._origins[connection] = origin
         return connection
