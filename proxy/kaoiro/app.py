@@ -11,6 +11,7 @@ from collections.abc import AsyncIterator, Coroutine
 from typing import Any, NamedTuple
 
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 from yarl import URL
 
 from kaoiro.errors import UsageError
@@ -19,6 +20,7 @@ from kaoiro.server.guard import is_loopback
 from kaoiro.server.relay import Relay
 from kaoiro.server.upstream import trust
 from kaoiro.service import Service
+from kaoiro.sinks.metrics import Metrics
 
 logger = logging.getLogger(__name__)
 
@@ -26,6 +28,20 @@ logger = logging.getLogger(__name__)
 class Addresses(NamedTuple):
     proxy: str
     admin: str
+
+
+class _ServerLog(logging.LoggerAdapter[logging.Logger]):
+    """Counts malformed requests. aiohttp would log an error for each, at any stranger's will."""
+
+    def __init__(self, metrics: Metrics) -> None:
+        super().__init__(logging.getLogger("aiohttp.server"))
+        self._metrics = metrics
+
+    def log(self, level: int, msg: object, *args: object, **details: Any) -> None:
+        if isinstance(details.get("exc_info"), HttpProcessingError):
+            self._metrics.refused("malformed")
+        else:
+            super().log(level, msg, *args, **details)
 
 
 def run(main: Coroutine[Any, Any, None]) -> None:
@@ -89,6 +105,7 @@ async def listening(
     server = web.Server(
         relay.handle,
         handler_cancellation=True,
+        logger=_ServerLog(service.metrics),
         access_log=None,
         auto_decompress=False,
         keepalive_timeout=limits.client_seconds,
@@ -133,5 +150,7 @@ async def _listen(
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
         raise UsageError(f"cannot listen on {host}:{port} ({flag}): {cause}") from None
+    except UnicodeError:
+        raise UsageError(f"cannot listen on {host}: it is not a host name or address") from None
     reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     return site, str(URL.build(scheme="http", host=reachable, port=runner.addresses[0][1]))

@@ -228,9 +228,12 @@ def test_past_a_limit_on_relaying_it_refuses_clearly():
         for line in (f"POST {CHAT}", "POST /upload"):
             assert ends.ask(line, ["Content-Length: 9"]).head().status == 408
         assert ends.ask("GET /", ["X-Secret: " + "hidden" * 500]).head().status == 400
+        assert running.metric("kaoiro_refused_total", reason="malformed") == 1
         running.stop()
         ends.hang_up()
     assert "hidden" not in running.log
+    assert "idle_seconds" in running.log
+    assert '"level": "error"' not in running.log
 
 
 def test_sigterm_turns_readiness_off_and_lets_requests_finish():

@@ -222,6 +222,22 @@ def test_an_http_1_0_client_sees_the_end_of_a_stream(ends):
     assert client.is_hung_up()
 
 
+def test_an_http_1_0_client_can_tell_a_broken_stream_from_a_whole_one(ends):
+    client, agent = ends.ask("GET /old", version="1.0"), ends.accept()
+    agent.answer(headers=CHUNKED, body=None)
+    agent.chunk(b"half")
+    assert client.head().exactly(4) == b"half"
+    agent.close()
+    with pytest.raises(ConnectionResetError):
+        client.some()
+
+
+def test_an_http_1_0_client_gets_no_interim_answer(ends):
+    client = ends.ask("POST /old", ["Expect: 100-continue"], b"?", version="1.0")
+    ends.accept().answer()
+    assert client.head().status == 200
+
+
 def test_expect_is_answered(ends):
     client = ends.ask(POST, ["Expect: 100-continue", f"Content-Length: {len(QUESTION)}"])
     assert client.head().status == 100
@@ -301,6 +317,17 @@ def test_a_stream_that_breaks_off_never_looks_whole(ends):
     agent.close()
     with pytest.raises((Cut, ConnectionError)):
         client.body()
+
+
+def test_a_reply_counts_though_the_framing_breaks_after_its_last_event(relay, ends):
+    before = relay.metric("kaoiro_replies_total")
+    client = ends.ask(POST, [*JSON, "X-Conversation-Id: untidy"], QUESTION)
+    agent = ends.accept()
+    agent.answer(headers=["Content-Type: text/event-stream", *CHUNKED], body=None)
+    events = DELTA + b"data: [DONE]\n\n"
+    agent.send(b"%x\r\n%b\r\nnot a chunk\r\n" % (len(events), events))
+    assert client.head().chunks(len(events)) == events
+    assert relay.metric("kaoiro_replies_total") == before + 1
 
 
 def test_an_unanswered_post_is_502_and_is_not_sent_again(ends):

@@ -1,8 +1,12 @@
+import json
 import random
 
 import pytest
 from wsproto.frame_protocol import FrameProtocol, Opcode
 from wsproto.utilities import generate_accept_token
+
+from tests.support.servers import eventually, proxy
+from tests.support.wire import Ends
 
 KEY = "a2FvaXJvLXRlc3Qta2V5IQ=="
 UPGRADE = ["Upgrade: websocket", "Connection: Upgrade"]
@@ -30,10 +34,10 @@ class End:
             self.frames.receive_bytes(data)
 
 
-def connect(ends, offer=(), answer=()):
-    client = ends.ask("GET /live?room=%2F1", [*OFFER, *offer])
+def connect(ends, offer=(), answer=(), target="/live?room=%2F1"):
+    client = ends.ask(f"GET {target}", [*OFFER, *offer])
     agent = ends.accept()
-    assert agent.line == "GET /live?room=%2F1 HTTP/1.1"
+    assert agent.line == f"GET {target} HTTP/1.1"
     token = generate_accept_token(agent.header("Sec-WebSocket-Key")[0].encode()).decode()
     agent.start("HTTP/1.1 101 Go", [*UPGRADE, f"Sec-WebSocket-Accept: {token}", *answer])
     assert client.head().status == 101
@@ -90,3 +94,29 @@ def test_a_refused_handshake_reaches_the_client(ends, status):
     ends.accept().answer(status, ["Location: /login"], b"who are you?")
     assert client.head().line == f"HTTP/1.1 {status}"
     assert client.body() == b"who are you?"
+
+
+@pytest.mark.parametrize(
+    ("target", "escaped"), [("/live", False), ("/socket.io/?EIO=4&transport=websocket", True)]
+)
+def test_unread_words_show_as_blind_and_heartbeats_do_not(relay, ends, target, escaped):
+    relay.api("/api/reload", method="POST")  # so that no turn has been read lately
+    client, agent = connect(ends, target=target)
+    words = "42" + json.dumps(["another_event", {"message": "大阪"}], ensure_ascii=escaped)
+    for frame, blind in [("3", 0), (words, 1)]:
+        for _ in range(25):
+            client.say(frame)
+            assert agent.hear()[1] == frame
+        assert relay.metric("kaoiro_blind") == blind
+
+
+def test_a_handshake_ends_an_outage():
+    ends = Ends()
+    with ends.listener, proxy("--upstream", ends.url) as running:
+        ends.port = running.port
+        client = ends.ask("GET /live", OFFER)
+        ends.accept().send(b"not HTTP\r\n\r\n")
+        assert client.head().status == 502
+        connect(ends)
+        eventually(lambda: "works again" in running.log)
+        ends.hang_up()

@@ -1,7 +1,10 @@
 """Passes an answer on to the user as it arrives, and a copy to the tap."""
 
 import asyncio
+import contextlib
 import functools
+import socket
+import struct
 import time
 from email.utils import formatdate
 
@@ -45,9 +48,9 @@ class Delivery:
         self._protocol = request.protocol
         headers, modern = strip_hop(answer.headers), request.version >= HttpVersion11
         sized = answer.bodiless or "Content-Length" in headers
-        self._chunked = modern and not sized
+        self._chunked, self._unframed = modern and not sized, not (modern or sized)
         # To an HTTP/1.0 client, such as nginx by default, only a close can end a stream.
-        self._keep_alive = request.keep_alive and not last and (sized or modern)
+        self._keep_alive = request.keep_alive and not (last or self._unframed)
         if self._chunked:
             headers["Transfer-Encoding"] = "chunked"
         if self._keep_alive != modern:
@@ -67,8 +70,9 @@ class Delivery:
                     source.read_on()
                 await self._answer.until(self._needs_care)
                 if self._broke:
-                    await self._tap.fail()
+                    await (self._tap.finish() if self._heard else self._tap.fail())
                     self._write()
+                    self._mark_broken()
                     return _CLOSED  # ending the response would make a broken reply look whole
                 # The reply is saved before its last bytes leave, so the next turn finds it on
                 # any replica.
@@ -81,10 +85,12 @@ class Delivery:
                     async with asyncio.timeout(patience):
                         await self._request.writer.drain()
         except asyncio.CancelledError:
+            self._mark_broken()
             await self._tap.finish(whole=False)
             raise
         except (ConnectionError, TimeoutError):  # the user left, or stopped reading
             await self._tap.finish(whole=False)
+            self._mark_broken()
             if transport := self._protocol.transport:
                 transport.abort()
             return _CLOSED
@@ -101,6 +107,13 @@ class Delivery:
             return True
         self._write()
         return self._protocol.writing_paused
+
+    def _mark_broken(self) -> None:
+        """Where a close would mean the answer's end, turn the coming close into a reset."""
+        transport = self._protocol.transport
+        if self._unframed and transport and (end := transport.get_extra_info("socket")):
+            with contextlib.suppress(OSError):
+                end.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
 
     def _write(self) -> None:
         transport = self._protocol.transport

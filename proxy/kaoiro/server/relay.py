@@ -7,7 +7,7 @@ import ssl
 from collections.abc import AsyncIterator, Sequence
 from urllib.parse import quote
 
-from aiohttp import ClientConnectorError, ClientError, web
+from aiohttp import ClientConnectorError, ClientError, HttpVersion11, web
 
 from kaoiro.config import Upstream
 from kaoiro.logs import locate
@@ -87,7 +87,8 @@ class Relay:
     async def _relay(
         self, request: web.BaseRequest, watch: Watch, tap: Tap, outgoing: Outgoing
     ) -> web.StreamResponse:
-        if request.headers.get("Expect", "").lower() == "100-continue":
+        expects = request.headers.get("Expect", "").lower() == "100-continue"
+        if expects and request.version >= HttpVersion11:  # HTTP/1.0 would take it for the answer
             await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
             request.writer.output_size = 0
         start = await self._read(request, self._limits.body_bytes if tap.adapters else 0)
@@ -114,8 +115,8 @@ class Relay:
         except OSError as error:
             return await self._agent_is_down(request, watch, tap, outgoing, error)
         try:
-            if self._outages and (outage := self._outages.get(outgoing.origin.authority)):
-                outage.ended()
+            if self._outages:
+                self._agent_is_up(outgoing)
             return await self._pass_on(request, watch, tap, answer, connection)
         finally:
             self._pool.release(connection)
@@ -129,6 +130,7 @@ class Relay:
             return await self._pass_on(request, watch, tap, refusal.answer)
         except (ClientError, OSError) as error:
             return await self._agent_is_down(request, watch, tap, outgoing, error)
+        self._agent_is_up(outgoing)
         self._metrics.relayed(watch.agent, 101)
         bridge = Bridge(agent, tap, watch, self._limits.frame_bytes)
         self._bridges.add(bridge)
@@ -179,15 +181,17 @@ class Relay:
         except TimeoutError:
             raise _SilentClient from None
 
+    def _agent_is_up(self, outgoing: Outgoing) -> None:
+        if outage := self._outages.get(outgoing.origin.authority):
+            outage.ended()
+
     async def _agent_is_down(
         self, request: web.BaseRequest, watch: Watch, tap: Tap, outgoing: Outgoing, error: Exception
     ) -> web.StreamResponse:
         self._metrics.relayed(watch.agent, None)
         place = outgoing.origin.authority
-        # Only these are sure to quote none of the traffic.
-        plain = isinstance(error, Unreachable | BrokenAnswer | ClientConnectorError)
-        cause = str(error) if plain else locate(error)
-        self._outages.setdefault(place, Outage(logger, f"the upstream {place}")).failed(cause)
+        outage = self._outages.setdefault(place, Outage(logger, f"the upstream {place}"))
+        outage.failed(_cause(error))
         await tap.fail()
         if apology := tap.apology():
             return _respond(apology, request)
@@ -206,6 +210,14 @@ class Relay:
 
 class _SilentClient(Exception):
     """The client stopped sending its body."""
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, TimeoutError):
+        return "no connection within limits.connect_seconds, or no answer within idle_seconds"
+    # Only these are sure to quote none of the traffic.
+    plain = isinstance(error, Unreachable | BrokenAnswer | ClientConnectorError)
+    return str(error) if plain else locate(error)
 
 
 def _reroute(other: Upstream, tap: Tap, plan: Plan, outgoing: Outgoing) -> Outgoing:

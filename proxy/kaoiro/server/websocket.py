@@ -47,12 +47,11 @@ class Bridge:
             self._socket = next(filter(None, opened), None)
 
     async def run(self, request: web.BaseRequest) -> None:
-        await self.user.prepare(_without_protocols(request))
-        pumps = [
-            asyncio.create_task(self._pump(self.user, self._agent)),
-            asyncio.create_task(self._pump(self._agent, self.user)),
-        ]
+        pumps: list[asyncio.Task[None]] = []
         try:
+            await self.user.prepare(_without_protocols(request))
+            pumps.append(asyncio.create_task(self._pump(self.user, self._agent)))
+            pumps.append(asyncio.create_task(self._pump(self._agent, self.user)))
             await asyncio.wait(pumps, return_when=asyncio.FIRST_COMPLETED)
             # The other direction may still be passing on the close frame.
             await asyncio.wait(pumps, timeout=1)
@@ -92,14 +91,15 @@ class Bridge:
                     return
 
     async def _from_user(self, frame: str) -> str | None:
-        plan = Plan()
-        if self._socket is None:
-            self._watch.saw_no_turn()
-        elif self._tap.fits(frame):
+        plan, exchange = Plan(), None
+        if self._socket and self._tap.fits(frame):
             with self._tap:
                 since = time.perf_counter()
                 if exchange := self._socket.from_user(frame):
                     plan = await self._tap.take(exchange, since)
+        # Japanese, plain or escaped, shows that we miss the chat. An idle tab's heartbeat does not.
+        if exchange is None and (not frame.isascii() or "\\u" in frame):
+            self._watch.saw_no_turn()
         if plan.reply:
             await self.user.send_str(await self._from_agent(plan.reply.body.decode()))
             return None

@@ -27,7 +27,7 @@ _SKIPS = (
     *("invalid_json", "too_deep", "too_large", "unknown_shape", "bad_signature", "encoding"),
     *("budget", "store", "record", "error"),
 )
-_REFUSALS = ("target", "no_route", "connections", "idle")
+_REFUSALS = ("malformed", "target", "no_route", "connections", "idle")
 _DROPPABLE = {
     "mqtt": ("utterance", "reply", "alarm", "counteraction"),
     "webhook": ("alarm", "counteraction"),
