@@ -106,6 +106,13 @@ def test_what_is_left_out_is_named_with_its_first_line(read, notes):
     ]
 
 
+def test_exports_that_overlap_get_a_note(read, notes):
+    rows = ["a,一,二,2025/4/1 9:00"] * 2 + ["b,一,二,2025/4/1 9:00", "b,一,二,2025/4/1 9:01"]
+    read("\n".join(["session,question,reply,time", *rows]))
+    [note] = notes
+    assert "1 id(s), such as 'a', have every row more than once" in note
+
+
 def test_ratings_of_single_answers_are_averaged(read, notes):
     chats = read("session,question,reply,rating\na,一,二,1\na,三,四,4\n" + "b,五,六,0.1\n" * 3)
     assert [chat.ratings["rating"] for chat in chats] == [2.5, 0.1]

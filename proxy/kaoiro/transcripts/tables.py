@@ -263,6 +263,8 @@ def assemble(rows: list[Row], agent: str) -> tuple[list[Conversation], list[str]
     conversations, doubts = [], []
     if len(parts) > 1:
         doubts.append("name several agents or versions: each has a conversation of its own")
+    if _doubled(rows):
+        doubts.append("have every row more than once, as when exports overlap: all were read")
     for (name, version), part in parts.items():
         users = list(dict.fromkeys(row.user for row in part if row.user and _of_the_user(row)))
         arms = list(dict.fromkeys(row.arm for row in part if row.arm))
@@ -289,6 +291,12 @@ def assemble(rows: list[Row], agent: str) -> tuple[list[Conversation], list[str]
             )
         )
     return conversations, list(dict.fromkeys(doubts))
+
+
+def _doubled(rows: list[Row]) -> bool:
+    """Copies would read as a user and an agent who repeat themselves, and raise alarms."""
+    seen = Counter((line.time, line.role, line.text) for row in rows for line in row.lines)
+    return bool(seen) and all(time is not None and n > 1 for (time, _, _), n in seen.items())
 
 
 def _of_the_user(row: Row) -> bool:
