@@ -110,3 +110,10 @@ def test_an_error_that_quotes_the_input_does_not_drive_the_terminal(tmp_path, co
     (tmp_path / "in.csv").write_text("session,speaker,text,code\n\x1b[2J,user,a,?\n")
     ran = kaoiro(command, tmp_path / "in.csv")
     assert "conversation \ufffd[2J, turn 0" in ran.err
+
+
+def test_files_are_called_mixed_only_when_one_holds_several_agents(logs, tmp_path):
+    both = tmp_path / "both.jsonl"
+    both.write_bytes(b"".join(path.read_bytes() for path in logs))
+    assert "mixed" not in kaoiro("compare", *logs, "--by", "file").out
+    assert "Agents are mixed" in kaoiro("compare", logs[0], both, "--by", "file").out

@@ -109,7 +109,11 @@ def compare(
     contrasts = [_contrast(groups, *pair, kinds, 1 - alpha) for pair in pairs]
     if unnamed := sum(getattr(each, by) is None for each in samples):
         contrasts[0].notes.append(f"Left out {unnamed:,} conversation(s) that name no {by}.")
-    if by != "agent" and len(agents := dict.fromkeys(each.agent for each in compared)) > 1:
+    agents = dict.fromkeys(each.agent for each in compared)
+    # A file that names no agent gives its own name to one, so only a mix within a file counts.
+    expected = len({each.file for each in compared}) if by == "file" else 1
+    mixed = len({(each.file, each.agent) for each in compared}) > expected
+    if by != "agent" and mixed:
         contrasts[0].notes.append(f"Agents are mixed ({listed(agents)}). Choose one with --agent.")
 
     rows = [row for contrast in contrasts for row in contrast.measures]

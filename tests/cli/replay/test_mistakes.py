@@ -50,3 +50,8 @@ def test_no_file_is_overwritten_by_accident(serve, files):
     assert files.replay(agent, "--overwrite").code == 0
     files.out = files.log
     assert "part of the input" in files.replay(agent, "--overwrite").err
+
+
+def test_a_missing_directory_is_named(serve, files):
+    files.out = files.directory / "absent" / "out.jsonl"
+    assert "there is no directory" in files.replay(serve()).err

@@ -51,6 +51,8 @@ def journal_path(out: Path) -> Path:
 def check_output(out: Path, inputs: Sequence[Path], overwrite: bool) -> None:
     if out.is_dir() or not out.name or str(out) == "-":
         raise UsageError(f"--out must name a file, not {out}")
+    if not out.parent.is_dir():
+        raise UsageError(f"cannot write {out}: there is no directory {out.parent}")
     for given in inputs:
         if given.resolve() in (out.resolve(), out.resolve().parent):
             raise UsageError(f"--out {out} would be part of the input; choose another place")
