@@ -21,6 +21,9 @@ def new_record(key: str, policy: Policy) -> Record:
 class Gate:
     """Says what becomes of a counteraction on this request."""
 
+    missed = False
+    """The request went on before the turn was saved."""
+
     def __init__(self, *, acting: bool, paused: bool, abilities: frozenset[Action]) -> None:
         self.acting, self.paused, self.abilities = acting, paused, abilities
 

@@ -1,5 +1,6 @@
 """Applies one turn to the stored conversation that it belongs to, atomically."""
 
+import contextlib
 import secrets
 import time
 from collections.abc import Awaitable, Callable, Sequence
@@ -12,7 +13,7 @@ from kaoiro.conversation import Policy, Reader, Role, Turn
 from kaoiro.monitor.draft import Draft, Gate, new_record
 from kaoiro.monitor.fingerprints import Hasher, History
 from kaoiro.monitor.identity import Placement, links_to_try, place_named, place_unnamed
-from kaoiro.monitor.record import KEY_LENGTH, Progress, Record, decode, encode
+from kaoiro.monitor.record import KEY_LENGTH, ForeignRecord, Progress, Record, decode, encode
 from kaoiro.observation import Observation
 from kaoiro.protocols import Message, Speech
 from kaoiro.stores.base import Change, Store, StoreError
@@ -179,9 +180,11 @@ class Ledger:
         # A link gives only its newest few records, and a group chat has one for each member.
         while keys := [key for key in (*keys, *await self.store.find(aliases)) if key not in meant]:
             meant.update(keys)
-            found = await self._load(keys)
+            found = await self.store.load(keys)
             for key in keys:
-                links = found[key].record.links if key in found else ()
+                links: Sequence[str] = ()
+                with contextlib.suppress(ForeignRecord):  # it goes all the same; its links expire
+                    links = decode(found[key].record).links if key in found else ()
                 await self.store.delete(key, (*links, *aliases))
             live += len(found)
         return meant, live

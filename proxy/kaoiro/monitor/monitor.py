@@ -8,13 +8,14 @@ from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from kaoiro.conversation import Action, Arm, Counteraction
 from kaoiro.logs import locate
 from kaoiro.monitor.draft import Gate
 from kaoiro.monitor.ledger import Entry, Ledger, Scope, Ticket
 from kaoiro.monitor.record import ForeignRecord
-from kaoiro.observation import Sink
+from kaoiro.observation import Decision, Observation, Sink, Status
 from kaoiro.outage import Outage
 from kaoiro.protocols import Speech
 from kaoiro.sinks.metrics import Metrics
@@ -64,19 +65,27 @@ class Monitor:
         return self.ledger.store.paused
 
     async def user_spoke(
-        self, scope: Scope, speech: Speech, abilities: frozenset[Action], since: float
+        self,
+        scope: Scope,
+        speech: Speech,
+        abilities: frozenset[Action],
+        since: float,
+        saved_late: Callable[[Entry], None] | None = None,
     ) -> Verdict | None:
-        """None when the turn was skipped. `since` is when its reading began, by perf_counter."""
+        """None when the turn was skipped, or is not saved in time: then `saved_late` may follow.
+
+        `since` is when its reading began, by perf_counter.
+        """
         began = time.perf_counter()
         if began - since > self.budget:
             self.metrics.skipped(scope.agent, "budget")
             return None
         gate = Gate(acting=self.acting, paused=self.paused, abilities=abilities)
         wait = self.budget * _REQUEST_SHARE - (began - since)
-        entry = await self._enter(scope, self._ask(scope, speech, gate), wait)
+        entry = await self._enter(scope, self._ask(scope, speech, gate, saved_late), wait)
         self.metrics.analysed(scope.agent, time.perf_counter() - since)
         if entry is None:
-            gate.abilities = frozenset()  # if it is saved after all, the request has left
+            gate.missed = True
             return None
         if not gate.open:
             return Verdict(entry)
@@ -116,10 +125,16 @@ class Monitor:
         while self._pending:
             await asyncio.wait(self._pending)
 
-    async def _ask(self, scope: Scope, speech: Speech, gate: Gate) -> Entry | None:
+    async def _ask(
+        self, scope: Scope, speech: Speech, gate: Gate, saved_late: Callable[[Entry], None] | None
+    ) -> Entry | None:
         entry = await self.ledger.ask(scope, speech, gate)
         if entry and speech.withdraws:
             await self._erase(entry.record.key)
+        if entry and gate.missed:
+            entry = replace(entry, observations=[_missed(seen) for seen in entry.observations])
+            if saved_late:
+                saved_late(entry)
         return entry
 
     async def _enter(
@@ -161,3 +176,15 @@ class Monitor:
 
     def _outage(self, where: str) -> Outage:
         return self._faults.setdefault(where, Outage(logger, where))
+
+
+def _missed(seen: Observation) -> Observation:
+    """The request left without its hint or reply. A reroute holds from the next one."""
+    decisions = tuple(
+        Decision(decision.counteraction, Status.UNSUPPORTED)
+        if decision.status is Status.TAKEN
+        and decision.counteraction.action in (Action.HINT, Action.REPLY)
+        else decision
+        for decision in seen.decisions
+    )
+    return replace(seen, decisions=decisions)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from kaoiro.config import Limits
 from kaoiro.conversation import Action, Role
-from kaoiro.monitor.ledger import Ticket
+from kaoiro.monitor.ledger import Entry, Ticket
 from kaoiro.monitor.monitor import Monitor, Verdict
 from kaoiro.monitor.watch import Watch
 from kaoiro.protocols import Adapter, Exchange, Listener, Request, Response, Speech, Unreadable
@@ -89,8 +89,11 @@ class Tap:
             self._watch.saw_turn()
             if self._name:
                 speech = replace(speech, conversation=self._name, alias=None, reference=None)
-            self._asked_at = time.perf_counter()
-            if verdict := await self._monitor.user_spoke(self._scope, speech, abilities, since):
+            # On a WebSocket, the last turn's ticket may be for another conversation.
+            self._asked_at, self._ticket = time.perf_counter(), None
+            if verdict := await self._monitor.user_spoke(
+                self._scope, speech, abilities, since, self._saved_late
+            ):
                 self._ticket, self.attitude = verdict.entry.ticket, verdict.entry.record.attitude
                 if verdict.attitude is not None:
                     told.append((verdict, speech))
@@ -161,6 +164,10 @@ class Tap:
             with self:
                 return exchange.reply(text)
         return None
+
+    def _saved_late(self, entry: Entry) -> None:
+        """An agent is usually slower than a slow store, so its answer can still be filed."""
+        self._ticket = self._ticket or entry.ticket
 
     def _parse(self, body: bytes) -> Exchange | None:
         encoding = self.request.headers.get("Content-Encoding")
