@@ -85,3 +85,18 @@ async def test_the_switch_outlives_a_store_that_restarts_empty(tmp_path):
             await store.check()
             async with connected(server.url) as newcomer:
                 assert (store.up, newcomer.paused) == (True, True)
+
+
+async def test_a_pause_during_an_outage_holds_and_reaches_the_others_after_it(tmp_path):
+    with redis(tmp_path) as server:
+        async with connected(server.url) as store:
+            await store.pause(False)
+            server.freeze()
+            with pytest.raises(StoreError):
+                await store.load(["a"])
+            with pytest.raises(StoreError):
+                await store.pause(True)
+            server.thaw()
+            await store.check()
+            async with connected(server.url) as other:
+                assert (store.paused, other.paused) == (True, True)

@@ -45,6 +45,8 @@ class ValkeyStore:
         self._url, self._seal, self._idle_ms = url, Seal(secret), int(idle * 1000)
         self._client: Redis | RedisCluster | None = None
         self._up = False
+        self._pause_untold = False
+        self._switched = 0
         self._outage = Outage(logger, "the store")
         # Dropping a link is never urgent, so it rides with the next round trip.
         self._unlinks: list[_Command] = []
@@ -97,15 +99,24 @@ class ValkeyStore:
 
     async def pause(self, paused: bool) -> None:
         # Stopping takes effect here even if the other replicas cannot be told.
-        self.paused = self.paused or paused
+        self._switched += 1
+        if paused:
+            self.paused = self._pause_untold = True
         await self._send([("SET", _PAUSED, int(paused))])
-        self.paused = paused
+        self._switched += 1
+        self.paused, self._pause_untold = paused, False
 
     async def check(self) -> None:
         """Connect if need be, and read the switch. Only this ends an outage."""
         with contextlib.suppress(StoreError):
+            switched = self._switched
             (paused,) = await self._send([("GET", _PAUSED)], probing=True)
-            if paused is not None:
+            if switched != self._switched:
+                pass  # what we read may be older than what the operator just asked for
+            elif self._pause_untold:
+                await self._send([("SET", _PAUSED, 1)], probing=True)
+                self._pause_untold = False
+            elif paused is not None:
                 self.paused = paused == b"1"
             elif self.paused:  # a store that restarted empty must not switch counteractions on
                 await self._send([("SET", _PAUSED, 1, "NX")], probing=True)
