@@ -24,6 +24,7 @@ def run(*arguments):
         (["serve", "--config", "missing.toml"], "cannot read missing.toml"),
         (["serve", *UPSTREAM, "--port", "{port}"], "(--port): Address already in use"),
         (["demo", "--port", "0", "--admin-port", "{port}"], "(--admin-port): Address already"),
+        (["serve", *UPSTREAM, "--host", "a..b"], "not a host name"),
         (["serve", *UPSTREAM, "--admin-host", "0.0.0.0"], "needs KAOIRO_ADMIN_TOKEN"),
     ],
 )

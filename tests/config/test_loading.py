@@ -50,6 +50,10 @@ def test_paths_are_taken_from_the_files_directory(load, tmp_path):
     )
 
 
+def test_a_field_may_have_the_name_of_a_path_setting(load):
+    assert load('[ignore]\nprofile = "^batch$"').ignore == {"profile": "^batch$"}
+
+
 RULE = '[[rules]]\nname = "mine"\non = "drift"\n'
 
 
@@ -61,6 +65,11 @@ RULE = '[[rules]]\nname = "mine"\non = "drift"\n'
         ('upstream = "localhost:80"', "upstream: must be a URL such as"),
         ('upstream = "http://me:hunter2@h"', "takes no user, password or query"),
         ('store = "redis://:hunter2@h"', "needs KAOIRO_SECRET"),
+        ('store = "redis://:hunter2@h?ssl_ca_certs=a"', "need rediss://"),
+        ('store = "redis://:hunter2@h?db=first"', "store: has a parameter"),
+        ('store = "rediss://:hunter2@h?ssl_ca_certs=lost.pem"', "there is no file lost.pem"),
+        ('upstream = "http://a..b"', "upstream: must be a URL such as"),
+        ('profile = "~nobody-at-all/p.json"', "~nobody-at-all/p.json"),
         ('mqtt = "tcp://me:hunter2@h"', "mqtt.url: must be a URL"),
         ("port = 70000", "port: input should be less than"),
         ('agent = "a/b"', "MQTT topics"),

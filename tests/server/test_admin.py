@@ -67,6 +67,7 @@ async def test_the_same_monitor_runs_in_process():
         (b"[" * 90_000, "not JSON"),
         (b'{"text":"x"}', "conversation"),
         (b'{"conversation":"c","text":"x","role":"bot"}', "role"),
+        (b'{"conversation":"c","text":"x","user":7,"latency":Infinity}', "latency"),
         (b'{"conversation":"c","text":"x","agent":"nobody"}', "one of: default"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -18,6 +18,8 @@ from kaoiro.sinks.options import LogOptions, MqttOptions, WebhookOptions
 _VERSION = 1
 _SHORTHANDS = {"mqtt": "url", "webhook": "url", "log": "path"}
 _PATHS = ("profile", "overlays", "tone", "upstream_ca", "ca_file", "cert_file", "key_file")
+# The operator names the keys of these, and may well have a field called "profile".
+_OWN_KEYS = ("ignore", "reply_end", "headers")
 _TABLES: dict[str | int, type[BaseModel]] = {
     "limits": Limits,
     "routes": Route,
@@ -106,8 +108,8 @@ def _resolve(name: str, value: Any, file: Path, table: str = "") -> Any:
         return [_resolve(name, item, file, table) for item in value]
     if isinstance(value, str):
         value = re.sub(r"\$\{([A-Z_][A-Z0-9_]*)\}", variable, value)
-        if name in _PATHS or (table, name) == ("log", "path"):
-            return file.parent / Path(value).expanduser()
+        if (name in _PATHS and table not in _OWN_KEYS) or (table, name) == ("log", "path"):
+            return file.parent / os.path.expanduser(value)  # noqa: PTH111 - Path's raises
     return value
 
 

@@ -23,12 +23,14 @@ from kaoiro.protocols import ProtocolOptions
 from kaoiro.sinks.options import LogOptions, MqttOptions, WebhookOptions
 
 MIB = 1024 * 1024
+_STORE_FILES = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
 
 
 def _parsed(text: str, schemes: tuple[str, ...], example: str) -> URL:
     # The message never repeats the URL, which may hold a password.
     try:
         url = URL(text)
+        (url.raw_host or "").encode("idna")  # as the resolver will, which refuses a..b
         if url.scheme in schemes and url.host and url.explicit_port != 0 and " " not in text:
             return url
     except ValueError:
@@ -46,6 +48,17 @@ def _upstream_url(text: str) -> str:
 def _store_url(secret: SecretStr) -> SecretStr:
     text = re.sub("^valkey", "redis", secret.get_secret_value())
     _parsed(text, ("redis", "rediss"), "redis://127.0.0.1:6379 or rediss://:PASSWORD@HOST:6380")
+    from redis.asyncio import ConnectionPool  # slow to import, and most commands have no store
+
+    try:
+        ConnectionPool.from_url(text).make_connection()  # type: ignore[no-untyped-call]
+    except Exception:
+        raise ValueError(
+            "has a parameter that the Redis client refuses; the ssl_ ones need rediss://"
+        ) from None
+    for name, value in URL(text).query.items():
+        if name in _STORE_FILES and not Path(value).is_file():
+            raise ValueError(f"{name}: there is no file {value}")
     return SecretStr(text)
 
 

@@ -21,11 +21,11 @@ class PostedTurn(BaseModel):
     role: Literal["user", "agent"] = "user"
     agent: str | None = None
     tenant: str = ""
-    user: str | None = None
+    user: str | None = Field(default=None, coerce_numbers_to_str=True)
     id: str | None = Field(default=None, coerce_numbers_to_str=True)
     """A turn that is posted again with the same id counts once."""
     failed: bool = False
-    latency: float | None = Field(default=None, ge=0)
+    latency: float | None = Field(default=None, ge=0, allow_inf_nan=False)
 
 
 class Raised(BaseModel):

@@ -17,7 +17,7 @@ from kaoiro.sinks.options import LogOptions
 
 class LogFile:
     def __init__(self, options: LogOptions) -> None:
-        given = options.path.expanduser()
+        given = Path(os.path.expanduser(options.path))  # noqa: PTH111 - Path's raises
         # A pipe or a device such as /dev/stdout is only written to.
         self.is_stream = given.exists() and not given.is_file() and not given.is_dir()
         self.path = self._given = given if self.is_stream else given.resolve()
