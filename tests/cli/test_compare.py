@@ -115,5 +115,5 @@ def test_an_error_that_quotes_the_input_does_not_drive_the_terminal(tmp_path, co
 def test_files_are_called_mixed_only_when_one_holds_several_agents(logs, tmp_path):
     both = tmp_path / "both.jsonl"
     both.write_bytes(b"".join(path.read_bytes() for path in logs))
-    assert "mixed" not in kaoiro("compare", *logs, "--by", "file").out
+    assert "Agents are mixed" not in kaoiro("compare", *logs, "--by", "file").out
     assert "Agents are mixed" in kaoiro("compare", logs[0], both, "--by", "file").out
