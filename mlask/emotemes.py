@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mlask.analysis import Evidence, Kind, cite
 from mlask.lexicon import Lexicon, Row
-from mlask.matching import BREAKS, Match
+from mlask.matching import BREAKS, END, Match
 from mlask.tokens import Utterance, Word
 
 # The paper's sentence-final particles. か and の ask, and show no feeling.
@@ -20,7 +20,7 @@ def find_emotemes(
     """The emotemes that are words. Marks and emoticons are found apart, by their characters."""
     text, tokens, edges = utterance.text, utterance.words, utterance.edges
     endings, table = lexicon.endings, lexicon.emotemes
-    whole, begun = table.spellings, table.beginnings
+    whole, continuations = table.spellings, table.continuations
     found = []
     index, resume, final = -1, 0, len(tokens) - 1
     for token in tokens:
@@ -28,21 +28,22 @@ def find_emotemes(
         if index < resume:
             continue
         letters = token.folded
-        if (letters in begun and index < final and letters + tokens[index + 1].folded in begun) or (
-            (letters in whole or token.base in whole)
-            and not (token.subpos == "終助詞" and token.lemma in _FINAL_PARTICLES)
+        following = continuations.get(letters, "")
+        final_particle = token.subpos == "終助詞" and token.lemma in _FINAL_PARTICLES
+        if (following and index < final and tokens[index + 1].initial in following) or (
+            (END in following or (token.inflected and token.base in whole)) and not final_particle
         ):
             row, last = table.spelled_at(tokens, index)
             if row and _in_place(row.kind, tokens, index, last):
                 found.append(cite(text, row.kind, edges[index], edges[last], row.word))
                 resume = last
                 continue
-        if token.subpos == "終助詞" and token.lemma in _FINAL_PARTICLES:
+        if final_particle:
             found.append(cite(text, _PARTICLE, edges[index], edges[index + 1], token.lemma))
         elif token.pos == "感動詞":
             if token.reading:  # an unknown word could be anything, a name included
                 found.append(cite(text, _INTERJECTION, edges[index], edges[index + 1], token.lemma))
-        elif (letters in endings or token.base in endings) and index and token.pos in _BOUND:
+        elif token.pos in _BOUND and index and (letters in endings or token.base in endings):
             row = endings.get(letters) or endings[token.base]
             if _in_place(row.kind, tokens, index, index + 1):
                 found.append(cite(text, row.kind, edges[index], edges[index + 1], row.word))

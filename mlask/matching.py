@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from sys import intern
 from typing import Any, Generic, TypeVar
 
 from mlask.normalization import hiragana
@@ -31,6 +32,7 @@ _PARTICLES = (
     "づらい",
     "やすい",
 )  # rows that are meant as endings
+END = "\0"  # no normalised text holds it
 _VALUE = ""  # where a trie node keeps its entries; no token has this key
 _KANJI = re.compile(r"[一-鿿々]")
 _KATAKANA = re.compile(r"[ァ-ヶ]")
@@ -76,7 +78,8 @@ class PhraseTable(Generic[T]):
     def __init__(self, rows: Iterable[tuple[str, T]] = ()) -> None:
         self._keys: dict[str, Any] = {}
         self.spellings: dict[str, tuple[_Entry, ...]] = {}
-        self.beginnings: set[str] = set()  # every beginning of those letters
+        # For every beginning of those letters, what may come next: a letter, or END.
+        self.continuations: dict[str, str] = {}
         for phrase, value in rows:
             self.add(phrase, value)
 
@@ -107,7 +110,7 @@ class PhraseTable(Generic[T]):
     def find(self, tokens: Sequence[Word]) -> list[Match[T]]:
         """The longest match at each place, from left to right, without overlaps."""
         matches = []
-        keys, whole, begun = self._keys, self.spellings, self.beginnings
+        keys, whole, continuations = self._keys, self.spellings, self.continuations
         first, last, final = -1, 0, len(tokens) - 1
         for token in tokens:
             first += 1
@@ -116,18 +119,14 @@ class PhraseTable(Generic[T]):
             entry = None
             if token.key in keys:
                 entry, last = self._by_keys(tokens, first)
-            letters = token.folded
             # Nearly every word begins the letters of some phrase, but few pairs of words do.
-            if (
-                letters in whole
-                or (token.form and token.base in whole)
-                or (
-                    first < final
-                    and letters in begun
-                    and (
-                        letters + (after := tokens[first + 1]).folded in begun
-                        or (after.form and letters + after.base in whole)
-                    )
+            following = continuations.get(token.folded)
+            if (token.inflected and token.base in whole) or (
+                following
+                and (
+                    END in following
+                    or (after := tokens[first + (first < final)]).initial in following
+                    or (after.inflected and after.base[0] in following)
                 )
             ):
                 spelled, end = self._by_letters(tokens, first)
@@ -147,7 +146,7 @@ class PhraseTable(Generic[T]):
         for number, keys in enumerate(_key_variants(tokens)):
             node = self._keys
             for key in keys:
-                node = node.setdefault(key, {})
+                node = node.setdefault(intern(key), {})
             node[_VALUE] = _ranked(node.get(_VALUE, ()), derived if number else entry)
 
     def _add_spelling(self, tokens: Sequence[Word], entry: _Entry, literal: bool) -> None:
@@ -187,9 +186,10 @@ class PhraseTable(Generic[T]):
 
     def _add_letters(self, letters: str, entry: _Entry) -> None:
         self.spellings[letters] = _ranked(self.spellings.get(letters, ()), entry)
-        while letters and letters not in self.beginnings:
-            self.beginnings.add(letters)
-            letters = letters[:-1]
+        following = END
+        while letters and following not in (known := self.continuations.get(letters, "")):
+            self.continuations[intern(letters)] = intern(known + following)
+            letters, following = letters[:-1], letters[-1]
 
     def _by_keys(self, tokens: Sequence[Word], first: int) -> tuple[_Entry | None, int]:
         best: tuple[_Entry | None, int] = None, first
@@ -222,14 +222,18 @@ class PhraseTable(Generic[T]):
 
     def _by_letters(self, tokens: Sequence[Word], first: int) -> tuple[_Entry | None, int]:
         best: tuple[_Entry | None, int] = None, first
-        table, begun = self.spellings, self.beginnings
+        table, begun = self.spellings, self.continuations
         letters = ""
         last, size = first, len(tokens)
         while last < size:
             token = tokens[last]
             last += 1
             longer = spelling = letters + token.folded
-            if token.form and longer not in table and token.key[-3:] not in (IMPERATIVE, "たら"):
+            if (
+                token.inflected
+                and longer not in table
+                and token.key[-3:] not in (IMPERATIVE, "たら")
+            ):
                 spelling = letters + token.base
             if spelling in table:
                 for entry in table[spelling]:

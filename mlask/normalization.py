@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 # Characters read at each end of a long text. The tagger is quadratic in a run of one script,
 # and crashes on some very long inputs.
-WINDOW = 800
+WINDOW = 500
 SPACE = "\u3000"  # The tagger keeps this space as a token, so tokens cover the whole text.
 OMITTED = "\ufffc"  # stands for code or an address
 LINE_END = "\u2029"  # It drops line feeds too.
@@ -54,7 +54,7 @@ _REWRITES = re.compile(
     r"|(?P<blank>[\u3000\u2029]{2,})"
     r"|(?P<unseen>[\u200b-\u200f\u2060\ufe0e\ufe0f\ufeff\U0001f3fb-\U0001f3ff]+)"
     r"|(?P<voiced>[うか-とは-ほウカ-トハ-ホ]゛|[は-ほハ-ホ]゜)"
-    # すごーい and だーいすき lose the bar; うれしーー and うぜぇぇ keep one, as the dictionary does.
+    # すごーい and だーいすき lose the bar; うれしーー and うぜぇぇ keep one, like the dictionary.
     r"|(?P<inner>(?<=[ぁ-ゖ])(?<![わおはほへ])[ー〜]+(?=[いっ]))"
     r"|(?P<long>(?:(?<=[ぁ-ゖ])(?!(?<=ふ)[ぁぃぇぉ]|(?<=[てで])ぃ)|(?<=[ァ-ヶ])(?=[ー〜]))"
     r"[ー〜ぁぃぅぇぉ]+)"

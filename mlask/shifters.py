@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
 from itertools import product
+from sys import intern
 from typing import Any
 
 from mlask.analysis import Shift
@@ -82,7 +83,7 @@ def grammar() -> Grammar:
         for keys in product(*slots):
             node = endings
             for key in keys:
-                node = node.setdefault(key, {})
+                node = node.setdefault(intern(key), {})
             node[_ROLE] = roles[cells["role"]]
     return Grammar(endings, words)
 

@@ -43,6 +43,8 @@ class Word:
     native: bool  # in the dictionary, and neither a loanword nor a name
     personal: bool  # a person's name
     feature: str  # what a model may learn of it: UNNAMED for a name, number or unknown word
+    initial: str  # the first letter of `folded`
+    inflected: bool  # `base` is not `folded`
 
 
 @dataclass(slots=True, unsafe_hash=True)
@@ -151,7 +153,7 @@ def _word(line: str) -> Word:
         pos, subpos = "補助記号", "一般"
     elif ending := _KATAKANA_ENDING.search(surface):
         base, form = surface[: ending.start()], "終止形"  # ｻﾐｼｲﾅ is one unknown word
-    key = _key(surface, lemma, pos, subpos, form)
+    key = intern(_key(surface, lemma, pos, subpos, form))
     if pos == "動詞" and kind.startswith("下一段") and len(base_sound) > len(sound) and (
         sound[-2:-1] != base_sound[-2:-1] and base_sound[-2] != "ジ"
     ):  # fmt: skip
@@ -163,13 +165,14 @@ def _word(line: str) -> Word:
         feature = key
     else:
         feature = UNNAMED
-    folded, personal = hiragana(surface), detail == "人名"
+    folded, personal = intern(hiragana(surface)), detail == "人名"
     base, reading = folded if base == surface else hiragana(base), hiragana(reading)
     # Shared strings keep the vocabulary small enough for the processor's cache.
     pos, subpos, form, feature = intern(pos), intern(subpos), intern(form), intern(feature)
     return Word(
-        surface, lemma, pos, subpos, form, key, folded, base, reading, native, personal, feature
-    )
+        surface, lemma, pos, subpos, form, key, folded, base, reading, native, personal, feature,
+        intern(folded[0]), bool(form) and base != folded,
+    )  # fmt: skip
 
 
 def _key(surface: str, lemma: str, pos: str, subpos: str, form: str) -> str:

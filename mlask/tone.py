@@ -24,6 +24,7 @@ BIAS = "<bias>"
 COMPLAINTS = frozenset({"<-strong>", "<-weak>"})
 _EDGE = "<>"
 _FAINTEST_CUE = 0.2
+_LONG = 140  # features, or about 70 words
 _LABELS = {name: intern(f"<{name}>") for name in (*Shift, *Emotion)}
 _LENGTHS = [intern(f"<length {bits}>") for bits in range(33)]
 _NOTHING = (0.0,) * len(HEADS)
@@ -176,8 +177,11 @@ def _is_word(feature: str) -> bool:
 
 
 def damping(size: int) -> float:
-    """What each of an utterance's `size` features counts for: length alone is no emotion."""
-    return 4 / sqrt(size + 4)
+    """What each of an utterance's `size` features counts for: length alone is no emotion.
+
+    Past the lengths that the model learned from, they are averaged.
+    """
+    return 4 / sqrt(size + 4) if size < _LONG else 4 * sqrt(_LONG + 4) / (size + 4)
 
 
 def load(path: Path | None = None) -> ToneModel:

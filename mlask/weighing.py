@@ -19,6 +19,7 @@ _SURE_OF_CALM_DESPITE_FEELING = 0.9
 _TONE_WEIGHT = 0.6
 _OVERLAP = 0.8  # tone has seen the listed words too, so most of their weight is not added twice
 _FAINTEST = 0.1
+_LONG = 70  # words
 _DISLIKE = frozenset({Emotion.IYA})
 _TONE = Kind.TONE
 _RULED_OUT = frozenset(Shift) - {Shift.INTENSIFIED, Shift.SOFTENED, Shift.CONCEDED}
@@ -44,7 +45,8 @@ def weigh(
         score += found.weight
     for match in matches:
         own |= match.value.own
-    weight = _tone_weight(sign, tone.probability, listed, score, own)
+    # Most of a long text is calm, even when it ends in a complaint.
+    weight = _tone_weight(sign, tone.probability, listed, score, own or len(words) > _LONG)
     if weight and (cue := (sign and model.cue(utterance, words, tone)) or _strongest(listed)):
         score += weight
         named: tuple[Emotion, ...] = ()
@@ -63,26 +65,30 @@ def weigh(
 
 
 def _tone_weight(
-    sign: int, probability: float, listed: list[Evidence], score: float, own: bool
+    sign: int, probability: float, listed: list[Evidence], score: float, blind: bool
 ) -> float:
     """Tone decides where the words do not. It never reverses a feeling that is stated outright.
 
-    `own` is whether an operator's row matched, which tone knows nothing about.
+    `blind` is whether it cannot judge the words: an operator's row, or a remark in a long text.
     """
     full = NEUTRAL_BAND + probability * _TONE_WEIGHT
     if abs(score) < NEUTRAL_BAND:
         if not sign:
             return 0.0
-        if listed and probability < _SURE_AFTER_SCOPE:
-            if any(not _RULED_OUT.isdisjoint(found.shifts) for found in listed):
-                return 0.0
+        if probability < _SURE_AFTER_SCOPE:
+            for found in listed:
+                # Surprise and excitement name the feeling already, and have no side.
+                if not _RULED_OUT.isdisjoint(found.shifts) or (found.emotions and not found.weight):
+                    return 0.0
         return sign * full - score * _OVERLAP
     if sign * score > 0:
         return sign * max(full - abs(score) * _OVERLAP, _FAINTEST)
     stated = any(
-        found.kind is not Kind.EVALUATION and abs(found.weight) > WEIGHTS[1] for found in listed
+        found.kind is not Kind.EVALUATION
+        and (abs(found.weight) > WEIGHTS[1] or Shift.NEGATED in found.shifts)
+        for found in listed
     )
-    if own or (stated and sign):
+    if blind or (stated and sign):
         return 0.0
     if sign:
         return sign * full
