@@ -69,7 +69,7 @@ def test_the_same_words_after_the_same_response_are_a_redelivery():
 @pytest.mark.parametrize("named", ["c1", {"id": "c1"}])
 def test_a_stored_conversation_is_named_and_never_rerouted(named):
     exchange = ask("あ", conversation=named)
-    assert (exchange.speeches[0].conversation, exchange.speeches[0].history) == ("c1", None)
+    assert (exchange.speeches[0].conversation, exchange.speeches[0].history) == ("c1", ())
     assert Action.REROUTE not in exchange.abilities
 
 

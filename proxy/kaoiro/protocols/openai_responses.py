@@ -130,7 +130,8 @@ class _Exchange(Exchange):
             digest = blake2b(speech.text.encode(), digest_size=8).hexdigest()
             speech = replace(
                 speech,
-                history=None,
+                # With no response to follow, a retry is told as for any lone, named message.
+                history=None if parent or speech.silent else (),
                 conversation=conversation,
                 alias=parent,
                 message_id=f"{parent}:{digest}" if parent and not speech.silent else None,

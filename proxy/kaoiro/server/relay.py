@@ -151,6 +151,8 @@ class Relay:
         self._metrics.relayed(watch.agent, answer.status)
         if answer.status < 300:
             tap.listen(answer.headers)
+        elif answer.status in (307, 308):
+            await tap.redirected()
         elif answer.status >= 400:
             await tap.fail()
             if answer.status in _AGENT_IS_DOWN and (apology := tap.apology()):

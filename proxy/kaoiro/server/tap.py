@@ -19,6 +19,7 @@ from kaoiro.server.inflating import Inflater, NotInflated, inflater_for
 # Larger bodies are read in a thread, so that other users' requests go on meanwhile.
 _INLINE_BYTES = 256 * 1024
 _FAILURE = Speech(Role.AGENT, "", failed=True)
+_NOTHING = Speech(Role.AGENT, "", silent=True)
 
 
 class Plan(Struct):
@@ -151,6 +152,10 @@ class Tap:
         self._listener = None
         if self._ticket and (self._asked_at is not None):
             await self.hear([_FAILURE])
+
+    async def redirected(self) -> None:
+        """The client will send this turn again, and will not mark it as a retry."""
+        await self.hear([_NOTHING], whole=False)
 
     async def replied(self, response: Response) -> None:
         """Our own answer is the agent's turn too, for the client will resend it as one."""
