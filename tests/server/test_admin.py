@@ -78,6 +78,14 @@ def test_a_bad_turn_is_refused_with_its_cause(relay, body, cause):
 
 
 @pytest.mark.parametrize(
+    ("path", "status", "cause"),
+    [("/api/nothing", 404, "not found"), ("/api/turns", 405, "method not allowed")],
+)
+def test_a_wrong_path_or_method_is_a_json_error_too(relay, path, status, cause):
+    assert relay.api(path) == (status, {"error": cause})
+
+
+@pytest.mark.parametrize(
     ("headers", "status"),
     [
         ({"Origin": "https://elsewhere.example"}, 403),

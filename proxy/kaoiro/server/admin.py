@@ -30,6 +30,11 @@ async def _explain(request: web.Request, handler: Handler) -> web.StreamResponse
         return problem(400, str(error))
     except StoreError as error:
         return problem(503, str(error))
+    except web.HTTPClientError as error:
+        response = problem(error.status, error.reason.lower())
+        if "Allow" in error.headers:
+            response.headers["Allow"] = error.headers["Allow"]
+        return response
 
 
 async def _body(request: web.Request, model: type[_Model]) -> _Model:
