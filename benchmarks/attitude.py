@@ -11,27 +11,17 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from msgspec.structs import replace
-from scipy import optimize, special
+from attitude_fitting import fit_ratings, fit_trouble, labelled_turns, prior
 from sklearn.metrics import roc_auc_score
 
-from kaoiro.conversation import SIGNALS, AlarmKind, Role, load_profile
-from kaoiro.evaluation.calibration import (
-    chat_of,
-    fit_attitude,
-    peaks,
-    rho,
-    threshold_for,
-)
+from kaoiro.conversation import AlarmKind, load_profile
+from kaoiro.evaluation.calibration import rho
 from kaoiro.evaluation.scoring import score
 from kaoiro.transcripts import read_conversations
 from mlask.tables import SHIPPED
 
 RATED = ("dslc3-open", "dslc3-situation", "duo")
 DATA = Path(__file__).parent / "data"
-# The threshold is the lowest that alarms on no more than these shares of the training chats.
-HAPPY_SHARE = 0.07
-CALM_SUPPORT_SHARE = 0.04
 RESAMPLES = 1000
 
 
@@ -39,64 +29,6 @@ def load(name):
     own = DATA / f"{name}.jsonl"
     path = own if own.exists() else Path(os.environ["CORPORA"], "dialogues", f"{name}.jsonl")
     return list(read_conversations([path]))
-
-
-def prior():
-    """Only the pressures are set by hand, on support-dev. The fits start from multiples of them."""
-    shipped = load_profile()
-    weights = {
-        name: replace(each, attitude=-0.4 * each.pressure, trouble=1.5 * each.pressure)
-        for name, each in shipped.weights.items()
-    }
-    weights["agent_fails"] = replace(weights["agent_fails"], trouble=4.0)  # no corpus has errors
-    return replace(shipped, weights=weights)
-
-
-def ratings_of(scored):
-    return np.array([each.ratings["overall"] for each in scored])
-
-
-def fit_ratings(corpora, calm_support, without=None):
-    kept = [[each for each in corpus if each.agent != without] for corpus in corpora]
-    profile = fit_attitude([([*map(chat_of, each)], ratings_of(each)) for each in kept], prior())
-    happy = [chat_of(each) for corpus in kept for each in corpus if each.ratings["overall"] >= 4]
-    threshold = max(
-        threshold_for(peaks(happy, profile), HAPPY_SHARE),
-        threshold_for(peaks(calm_support, profile), CALM_SUPPORT_SHARE),
-    )
-    return replace(profile, threshold=threshold)
-
-
-def labelled_turns(scored):
-    """Each labelled agent turn, the signals that its trouble rests on, and its label."""
-    for index, turn in enumerate(scored.turns):
-        if "breakdown" in turn.line.extra:
-            reaction = [t for t in scored.turns[index + 1 : index + 2] if t.line.role is Role.USER]
-            signals = {s.name: s.strength for t in (turn, *reaction) for s in t.outcome.signals}
-            yield turn, signals, float(turn.line.extra["breakdown"])
-
-
-def fit_trouble(scored, profile):
-    """Logistic regression toward the prior, each weight held to its sign."""
-    names = list(profile.weights)
-    turns = [each for chat in scored for each in labelled_turns(chat)]
-    design = np.array([[1.0, *(signals.get(name, 0) for name in names)] for _, signals, _ in turns])
-    broken = np.array([share >= 0.5 for *_, share in turns])
-    start = np.array([0.0, *(prior().weights[name].trouble for name in names)])
-
-    def loss(weights):
-        logits, moved = design @ weights, weights - start
-        value = np.logaddexp(0, logits).sum() - logits @ broken + moved @ moved / 2
-        return value, design.T @ (special.expit(logits) - broken) + moved
-
-    bounds = [(None, None), *((None, 0) if SIGNALS[name].good else (0, None) for name in names)]
-    _, *fitted = optimize.minimize(loss, start, jac=True, bounds=bounds).x.round(2).tolist()
-    weights = {
-        name: replace(profile.weights[name], trouble=value + 0.0)
-        for name, value in zip(names, fitted, strict=True)
-    }
-    # The bias is not taken: more than half of these bots' turns fail, unlike a working agent's.
-    return replace(profile, weights=weights)
 
 
 def interval(statistic, *strata):
@@ -130,16 +62,11 @@ def left_out(conversations, fit):
     ]
 
 
-def measure_ratings(raw, scored, calm_support):
+def measure_ratings(raw, scored, support):
     # The three variants in duo are one model, so they are left out together.
     def fit(bot):
-        others = [
-            corpus for corpus in scored if not (bot.startswith("gpt") and bot in agents(corpus))
-        ]
-        return fit_ratings(others, calm_support, bot)
-
-    def agents(corpus):
-        return {each.agent for each in corpus}
+        others = [[c for c in corpus if c.agent[:3] != bot[:3]] for corpus in scored]
+        return fit_ratings([*filter(None, others)], support)
 
     modes = [[*score(each, paper=True)] for each in raw], [left_out(each, fit) for each in raw]
     pairs = [
@@ -204,27 +131,21 @@ def measure_support(name, profile):
 def main():
     raw = [load(name) for name in RATED]
     scored = [[*score(each)] for each in raw]
-    calm_support = [
-        chat_of(each)
-        for each in score(load("support-dev"))
-        if each.conversation.extra["expect"] == "calm"
-    ]
+    support = [*score(load("support-dev"))]
     breakdowns = load("dbdc3")
     labelled = [*score(breakdowns)]
     profile = load_profile()
     if "--write" in sys.argv:
-        profile = fit_trouble(labelled, fit_ratings(scored, calm_support))
+        profile = fit_trouble(labelled, fit_ratings(scored, support))
         (SHIPPED / "profile.json").write_bytes(profile.to_json())
 
     print("| Measure (conversations) | Paper mode | Default |\n|---|---|---|")
-    measure_ratings(raw, scored, calm_support)
+    measure_ratings(raw, scored, support)
     measure_trouble(breakdowns, labelled)
     calm = load("asdc")
     modes = score(calm, paper=True), score(calm, profile=profile)
     show_share("Calm customers who alarm, asdc", *([bool(c.alarms) for c in m] for m in modes))
-    if "--fresh" in sys.argv:
-        measure_support("support-fresh", profile)
-    measure_support("support-dev", profile)
+    measure_support("support-fresh", profile)
 
 
 if __name__ == "__main__":

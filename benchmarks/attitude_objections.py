@@ -2,7 +2,7 @@
 
 CORPORA=DIR python benchmarks/attitude_objections.py [--write]
 
-No rated chat, no breakdown label and no support chat is read, so all of them stay test data.
+It reads none of the chats that benchmarks/attitude.py measures on.
 """
 
 import json
@@ -18,7 +18,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
-from kaoiro.conversation.objection import HEADS, WEIGHTS, features, objection
+from kaoiro.conversation.objection import HEADS, WEIGHTS, ObjectionModel, features
 from kaoiro.conversation.reader import listed_cues
 from mlask import Analyzer, tone
 from mlask.tables import SHIPPED, read_table
@@ -54,17 +54,21 @@ def borrowed():
     path = Path(os.environ["CORPORA"], "utterances", "naist-train.jsonl")
     rows = map(json.loads, path.read_text(encoding="utf-8").splitlines())
     texts = sorted({row["text"] for row in rows if row["polarity"] != "negative"})
-    for text in random.Random(0).sample(texts, 3000):
-        yield text, "calm", 0.15
+    for text in texts:  # the only casual speech here that people wrote
+        yield text, "calm", 0.25
 
 
 def fit(examples):
     # Each text is also shown without its listed phrases: the model is for turns that have none.
-    rows = [(each, label, weight / 2) for *both, label, weight in examples for each in both]
-    counts = Counter(name for present, *_ in examples for name in present)
+    rows = [(each, label, weight / 2) for *both, label, weight, _ in examples for each in both]
+    counts = Counter(name for present, *_ in examples for name in set(present))
     vectorizer = DictVectorizer()
     design = vectorizer.fit_transform(
-        {name: tone.damping(len(present)) for name in sorted(present) if counts[name] > 1}
+        {
+            name: n * tone.damping(len(present))
+            for name, n in Counter(present).items()
+            if counts[name] > 1
+        }
         for present, _, _ in rows
     )
     model = LogisticRegression(C=2, max_iter=1000).fit(
@@ -81,15 +85,16 @@ def main():
 
     def example(text, label, weight):
         analysis = analyzer.analyze(text)
-        return features(analysis, listed_cues(analysis)[1]), features(analysis, ()), label, weight
+        cues = listed_cues(analysis)[1]
+        return features(analysis, cues), features(analysis, ()), label, weight, (analysis, cues)
 
     own = [example(*row) for row in written()]
     extra = [example(*row) for row in borrowed()]
     labels = np.array([row[2] for row in own])
     scores = np.zeros(len(own))
     for train, test in StratifiedKFold(5, shuffle=True, random_state=0).split(own, labels):
-        weights = fit([own[index] for index in train] + extra)
-        scores[test] = [objection(own[index][0], weights) for index in test]
+        model = ObjectionModel(fit([own[index] for index in train] + extra))
+        scores[test] = [model.score(*own[index][-1]) for index in test]
     print(f"{len(own)} written turns, AUC {roc_auc_score(labels != 'calm', scores):.2f}")
     for label in LABELS:
         print(f"mean score of {label}: {scores[labels == label].mean():.2f}")

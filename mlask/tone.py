@@ -22,7 +22,7 @@ NEGATIVE_TYPES = (Emotion.AWARE, Emotion.IKARI, Emotion.KOWA, Emotion.IYA)
 POSITIVE_TYPES = (Emotion.YOROKOBI, Emotion.YASU)
 BIAS = "<bias>"
 COMPLAINTS = frozenset({"<-strong>", "<-weak>"})
-_EDGE = "<>"
+EDGE = "<>"
 _FAINTEST_CUE = 0.2
 _LONG = 140  # features, or about 70 words
 _LABELS = {name: intern(f"<{name}>") for name in (*Shift, *Emotion)}
@@ -67,17 +67,14 @@ def words_of(tokens: Sequence[Word], overruled: Sequence[range]) -> list[str]:
     return words
 
 
-def features(words: Sequence[str], found: Sequence[Evidence]) -> set[str]:
-    return {BIAS, *counted_features(words, found)}
-
-
 def counted_features(words: Sequence[str], found: Sequence[Evidence]) -> list[str]:
     """Words and pairs of words as often as they occur, and what the lexicon found."""
-    pairs = map(" ".join, pairwise([_EDGE, *words, _EDGE]))
-    return [*words, *pairs, *_summary(words, found)]
+    pairs = map(" ".join, pairwise([EDGE, *words, EDGE]))
+    return [*words, *pairs, *summary(words, found)]
 
 
-def _summary(words: Sequence[str], found: Sequence[Evidence]) -> list[str]:
+def summary(words: Sequence[str], found: Sequence[Evidence]) -> list[str]:
+    """The features of an utterance as a whole."""
     present = [" ".join(words[-3:]) + " <>", _LENGTHS[len(words).bit_length()]]
     for each in found:
         for shift in each.shifts:
@@ -116,7 +113,7 @@ class ToneModel:
         self._unknown = step(_NOTHING, "", False)
         self._steps = {
             intern(name): step(weights.get(name, _NOTHING), name, _is_word(name))
-            for name in (_EDGE, *weights, *after)
+            for name in (EDGE, *weights, *after)
         }
         for before, word in pairs:
             both = list(map(add, weights[f"{before} {word}"], weights.get(word, _NOTHING)))
@@ -124,10 +121,10 @@ class ToneModel:
 
     def read(self, words: list[str], found: Sequence[Evidence]) -> Tone:
         known, unknown = self._steps, self._unknown
-        step = known[_EDGE]
+        step = known[EDGE]
         steps = []
         positive = negative = 0.0
-        for feature in [*words, _EDGE, *_summary(words, found)]:
+        for feature in [*words, EDGE, *summary(words, found)]:
             step = step.after.get(feature) or known.get(feature, unknown)
             steps.append(step)
             positive += step.positive

@@ -18,7 +18,7 @@ CEILING = 1.6
 """In thresholds. Without it a long bad stretch would hide a recovery for many turns."""
 FRESH = 0.4
 """How much new pressure in one exchange shows that things are still going badly."""
-_OUTBURSTS = ("user_abusive", "user_complains")
+OUTBURSTS = ("user_abusive", "user_complains")
 _NEGLIGIBLE = 0.02
 
 
@@ -40,13 +40,19 @@ class Drift(Struct, frozen=True, array_like=True):
         return tuple(name for name in ranked if self.causes[name] >= least)
 
 
-def advance(drift: Drift, exchange: Strengths, profile: Profile) -> Drift:
+def wariness(earlier_turns: int) -> float:
+    """Early signs weigh more: the agent has earned no patience yet, and most chats are short."""
+    return 1 + 0.4 * 0.85**earlier_turns
+
+
+def advance(drift: Drift, exchange: Strengths, profile: Profile, earlier_turns: int) -> Drift:
     """Take in a user turn's signals, with those of the agent's turns before it."""
+    factor = wariness(earlier_turns)
     causes = {name: KEPT * value for name, value in drift.causes.items() if value > _NEGLIGIBLE}
     added = relief = 0.0
     for name, strength in exchange.items():
         if weights := profile.weights.get(name):
-            amount = weights.pressure * strength
+            amount = weights.pressure * strength * factor
             if amount > 0:
                 causes[name] = causes.get(name, 0.0) + amount
                 added += amount
@@ -54,7 +60,7 @@ def advance(drift: Drift, exchange: Strengths, profile: Profile) -> Drift:
                 relief -= amount
     threshold = profile.threshold
     # An outburst alarms by itself, however high an operator has set the threshold.
-    outburst = next((name for name in _OUTBURSTS if exchange.get(name) == 1), None)
+    outburst = next((name for name in OUTBURSTS if exchange.get(name) == 1), None)
     if outburst:
         causes[outburst], relief = max(causes.get(outburst, 0.0), threshold), 0.0
     total = sum(causes.values())

@@ -3,6 +3,7 @@
 from kaoiro.conversation.turn import Signal
 from mlask import Analysis, Emotion, Kind, Polarity
 
+_NEUTRAL = Polarity.NEUTRAL
 _HOSTILE = frozenset({Emotion.IKARI, Emotion.IYA})
 _NOT_TOPICS = frozenset({"本当", "まじ", "マジ", "本真", "事", "訳", "感じ", "正直", "超", "気"})
 
@@ -10,6 +11,8 @@ _NOT_TOPICS = frozenset({"本当", "まじ", "マジ", "本真", "事", "訳", "
 def with_feeling(cues: tuple[Signal, ...], analysis: Analysis) -> tuple[Signal, ...]:
     """A user turn's cues, with what the analyzer's evidence adds to its phrases."""
     found = {cue.name: cue for cue in cues}
+    if analysis.polarity is _NEUTRAL and "user_exclaims" not in found:
+        return cues
     exclaims = found.pop("user_exclaims", None)
     felt = any(each.weight > 0 and each.kind is not Kind.TONE for each in analysis.evidence)
     if analysis.polarity is Polarity.POSITIVE and felt and not exclaims:

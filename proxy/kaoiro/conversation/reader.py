@@ -3,7 +3,7 @@
 from itertools import accumulate
 
 from kaoiro.conversation.feeling import with_feeling
-from kaoiro.conversation.objection import features, objection, shipped_weights
+from kaoiro.conversation.objection import shipped_model
 from kaoiro.conversation.phrases import shipped_phrases
 from kaoiro.conversation.turn import Affect, Phrase, Role, Signal, Turn
 from kaoiro.conversation.wording import plain, unquoted, wording_of
@@ -20,7 +20,7 @@ class Reader:
     def __init__(self, analyzer: Analyzer) -> None:
         self._analyzer = analyzer
         self._phrases = shipped_phrases()
-        self._weights = shipped_weights()
+        self._objections = shipped_model()
 
     def read(
         self, role: Role, text: str, *, latency: float | None = None, failed: bool = False
@@ -43,14 +43,13 @@ class Reader:
         wording = wording_of(lines)
         cues = with_feeling(listed, analysis)
         if wording.whole:
-            score = objection(features(analysis, listed), self._weights)
-            cues = (*cues, Signal("user_objects", score))
+            cues = (*cues, Signal("user_objects", self._objections.score(analysis, listed)))
         return Turn(Role.USER, len(text), _affect(analysis), cues=cues, wording=wording)
 
 
 def listed_cues(analysis: Analysis) -> tuple[str, tuple[Signal, ...]]:
     """A user turn's plain text, and the lexicon's phrases in it."""
-    words = [token.surface for token in analysis.tokens]
+    words = [word.surface for word in analysis.words]
     lines = plain("".join(words))
     edges = [0, *accumulate(map(len, words), initial=1)]
     return lines, shipped_phrases().find(Role.USER, unquoted(lines), edges)
@@ -58,7 +57,7 @@ def listed_cues(analysis: Analysis) -> tuple[str, tuple[Signal, ...]]:
 
 def _affect(analysis: Analysis) -> Affect:
     phrases = [
-        Phrase(found.text, found.kind.value, found.emotions, found.weight)
+        Phrase(found.text, str(found.kind), found.emotions, found.weight)
         for found in analysis.evidence[:_MOST_PHRASES]
         if found.text
     ]

@@ -152,7 +152,7 @@ def _user_step(
 def _take_in(state: State, affect: Affect, exchange: Strengths, policy: Policy) -> State:
     tendency = _TENDENCY.get(affect.polarity, state.tendency)
     if not policy.paper:
-        drift = advance(state.drift, exchange, policy.profile)
+        drift = advance(state.drift, exchange, policy.profile, state.japanese_turns)
     elif tendency is Tendency.NEGATIVE:
         drift = Drift({"user_negative": 1.0}, True, affect.polarity is Polarity.NEGATIVE)
     else:

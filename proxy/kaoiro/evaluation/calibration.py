@@ -113,7 +113,9 @@ def threshold_for(pressures: Values, share: float) -> float:
     return max(round(first_spared + 0.001, 3), _LOWEST_THRESHOLD)
 
 
-def fit_attitude(cohorts: Sequence[tuple[Sequence[Chat], Values]], prior: Profile) -> Profile:
+def fit_attitude(
+    cohorts: Sequence[tuple[Sequence[Chat], Values]], prior: Profile, caution: float = _CAUTION
+) -> Profile:
     """Ridge regression toward the prior's weights, each held to its sign.
 
     A cohort is some conversations with their ratings, on a scale of its own.
@@ -124,7 +126,7 @@ def fit_attitude(cohorts: Sequence[tuple[Sequence[Chat], Values]], prior: Profil
         exposure = np.array([_exposure(chat, names) for chat in chats])
         rows.append(exposure - exposure.mean(axis=0))
         targets.append(_SPREAD * (ratings - ratings.mean()) / (ratings.std() or 1.0))
-    pull = np.sqrt(_CAUTION)
+    pull = np.sqrt(caution)
     rows.append(pull * np.eye(len(names)))
     targets.append(pull * np.array([prior.weights[name].attitude for name in names]))
     good = np.array([SIGNALS[name].good for name in names])
