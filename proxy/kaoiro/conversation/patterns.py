@@ -16,6 +16,7 @@ _SPECIAL = {
     "$": f"(?=[ーっ〜w笑]{{0,8}}[{BREAKS}])",
 }
 _PIECES = re.compile(r"[()|~^$]|[^()|~^$]+")
+OPENING = 3  # characters; with two, four times as many patterns are tried
 _OPEN = "\0"  # in an opening: anything may follow
 
 
@@ -24,7 +25,7 @@ class Pattern:
     source: str
     """The regular expression."""
     openings: frozenset[str]
-    """The first one or two characters of every possible match, by which it is indexed."""
+    """The first characters of every possible match, by which it is indexed."""
 
 
 def expression(notation: str) -> str:
@@ -68,7 +69,7 @@ def _sequence(pieces: list[str]) -> tuple[str, set[str]]:
             following = set(BREAKS if piece == "^" else _OPEN)
         else:
             source += re.escape(piece)
-            following = {piece[:2]}
-        done = {opening for opening in openings if len(opening) == 2}
-        openings = done | {(head + tail)[:2] for head in openings - done for tail in following}
+            following = {piece[:OPENING]}
+        done = {opening for opening in openings if len(opening) == OPENING or _OPEN in opening}
+        openings = done | {(head + tail)[:OPENING] for head in openings - done for tail in following}
     return source, openings

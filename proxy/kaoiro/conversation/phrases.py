@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cache, cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kaoiro.conversation.patterns import BREAKS, expression, parse
 from kaoiro.conversation.signals import SIGNALS
@@ -49,10 +49,14 @@ class _Entry(NamedTuple):
     unless: _Regex | None
 
 
+_Trie = dict[str, Any]
+"""The entries by the first characters of their matches."""
+_ENTRIES = ""
+
+
 class Phrases:
     def __init__(self, path: Path) -> None:
-        # By role, then by a match's first and second character. "" stands for any second one.
-        self._index: dict[Role, dict[str, dict[str, list[_Entry]]]] = {role: {} for role in Role}
+        self._index: dict[Role, _Trie] = {role: {} for role in Role}
         self._classes: dict[str, str] = {}
         self._spellings: dict[str, str] = {}
         for place, cells in read_table(path, ("signal", "strength", "pattern"), ("unless",)):
@@ -60,12 +64,6 @@ class Phrases:
                 self._add(cells["signal"], cells["strength"], cells["pattern"], cells["unless"])
             except ValueError as error:
                 raise LexiconError(f"{place}: {error}") from error
-        for index in self._index.values():
-            for seconds in index.values():
-                always = seconds.pop("", [])
-                for entries in seconds.values():
-                    entries += always
-                seconds[""] = always
 
     def _add(self, name: str, strength: str, pattern: str, unless: str) -> None:
         if name == "spelling":
@@ -85,7 +83,10 @@ class Phrases:
                 raise ValueError("a pattern must begin with a word")
             entry = _Entry(_Regex(parsed.source), name, float(strength), exception)
             for opening in parsed.openings:
-                index.setdefault(opening[0], {}).setdefault(opening[1:], []).append(entry)
+                node = index
+                for character in opening:
+                    node = node.setdefault(character, {})
+                node.setdefault(_ENTRIES, []).append(entry)
 
     def _written_out(self, pattern: str) -> str:
         def replace(match: re.Match[str]) -> str:
@@ -99,20 +100,21 @@ class Phrases:
     def find(self, role: Role, lines: str, edges: Sequence[int] = ()) -> tuple[Signal, ...]:
         """The strongest match of each signal. Given the offsets between words, on those only."""
         index = self._index[role]
+        letters = [*lines, "\0"]  # which ends every walk
         found: dict[str, Signal] = {}
         for start in edges or range(len(lines)):
-            seconds = index.get(lines[start])
-            if seconds is None:
-                continue
-            for entry in seconds.get(lines[start + 1 : start + 2]) or seconds[""]:
-                match = entry.pattern.compiled.match(lines, start)
-                if match is None:
-                    continue
-                _, name, strength, unless = entry
-                if name in found and found[name].strength >= strength:
-                    continue
-                if not (_splits_a_word(match, edges) or (unless and _excepted(unless, match))):
-                    found[name] = Signal(name, strength, _phrase(match))
+            node, at = index.get(letters[start]), start
+            while node:
+                for pattern, name, strength, unless in node.get(_ENTRIES, ()):
+                    if name in found and found[name].strength >= strength:
+                        continue
+                    match = pattern.compiled.match(lines, start)
+                    if match and not (
+                        _splits_a_word(match, edges) or (unless and _excepted(unless, match))
+                    ):
+                        found[name] = Signal(name, strength, _phrase(match))
+                at += 1
+                node = node.get(letters[at])
         return tuple(found.values())
 
 

@@ -55,8 +55,11 @@ class Policy:
         return any(rule.on is Trigger.TURN for rule in self.rules)
 
 
-class State(Struct, frozen=True):
-    """All that is kept of a conversation: bounded, and without text."""
+class State(Struct, frozen=True, array_like=True):
+    """All that is kept of a conversation: bounded, and without text.
+
+    It and its parts are stored as arrays, so a new field goes last and has a default.
+    """
 
     arm: Arm = Arm.TREATED
     user_turns: int = 0

@@ -23,7 +23,7 @@ class Progress(StrEnum):
     ANSWERED = "answered"
 
 
-class Point(Struct, frozen=True):
+class Point(Struct, frozen=True, array_like=True):
     """A conversation after some number of turns."""
 
     state: State
