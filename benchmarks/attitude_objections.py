@@ -23,6 +23,7 @@ from kaoiro.conversation.reader import listed_cues
 from mlask import Analyzer, tone
 from mlask.tables import SHIPPED, read_table
 
+DATA = Path(__file__).parent / "data"
 LABELS = ("calm", *HEADS)
 HEADER = """\
 # format: 1
@@ -34,8 +35,20 @@ feature\tmild\tannoyed
 
 
 def written():
-    path = Path(__file__).parent / "data" / "objections-train.tsv"
+    path = DATA / "objections-train.tsv"
     return [(row["text"], row["label"], 1.0) for _, row in read_table(path, ("text", "label"))]
+
+
+def in_support_chats():
+    """Every other development chat. The pressures are fitted on the rest."""
+    lines = (DATA / "support-dev.jsonl").read_text(encoding="utf-8").splitlines()
+    for chat in map(json.loads, lines[::2]):
+        texts = [turn["text"] for turn in chat["turns"] if turn["role"] == "user"]
+        if chat["expect"] == "calm":
+            yield from ((text, "calm", 1.0) for text in texts)
+        elif chat["expect"] == "alarm":
+            yield from ((text, "mild", 0.5) for text in texts[1:-1][-1:])
+            yield from ((texts[-1], label, 0.5) for label in HEADS)
 
 
 def borrowed():
@@ -89,7 +102,7 @@ def main():
         return features(analysis, cues), features(analysis, ()), label, weight, (analysis, cues)
 
     own = [example(*row) for row in written()]
-    extra = [example(*row) for row in borrowed()]
+    extra = [example(*row) for row in (*borrowed(), *in_support_chats())]
     labels = np.array([row[2] for row in own])
     scores = np.zeros(len(own))
     for train, test in StratifiedKFold(5, shuffle=True, random_state=0).split(own, labels):

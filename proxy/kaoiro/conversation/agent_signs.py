@@ -68,9 +68,15 @@ def _repetition(memory: Memory, now: Wording, cues: Cues) -> float:
             return 1.0
         # かしこまりました, 1,200円です, a menu and a form's prompt all recur in a good chat.
         if "agent_answers" in cues and len(terms) >= 2:
-            return 0.1
+            return 0.1 if user.wants_similar else 0.6
         if now.whole != agent.wholes[-1]:
-            return 0.3 if len(terms) < 2 or now.asks else 0.5
+            if len(terms) < 2:
+                return 0.3
+            # A form comes round again for a second person, but then the user's answers differ.
+            said = [each.whole for each in user.recent]
+            stuck = user.reworded or len(set(said)) < len(said) or not now.asks
+            loops = stuck and agent.wholes[-1] in agent.wholes[:-1]
+            return 1.0 if loops else 0.4 if now.asks else 0.7
         if len(terms) < 2 and not now.asks:
             return 0.6 if user.objected else 0.3
         return 0.4 if user.wants_similar and not now.asks else 1.0

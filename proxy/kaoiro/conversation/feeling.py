@@ -4,6 +4,7 @@ from kaoiro.conversation.turn import Signal
 from mlask import Analysis, Emotion, Kind, Polarity
 
 _NEUTRAL = Polarity.NEUTRAL
+_NAMED = frozenset({"user_gives_up", "user_corrects", "user_puzzled"})
 _HOSTILE = frozenset({Emotion.IKARI, Emotion.IYA})
 _NOT_TOPICS = frozenset({"本当", "まじ", "マジ", "本真", "事", "訳", "感じ", "正直", "超", "気"})
 
@@ -26,6 +27,12 @@ def with_feeling(cues: tuple[Signal, ...], analysis: Analysis) -> tuple[Signal, 
     ]
     if analysis.polarity is not Polarity.NEGATIVE:
         hostile = []
+    # もういい is listed as giving up, and is no second sign.
+    hostile = [
+        each
+        for each in hostile
+        if not any(each.text in cue.phrase for cue in cues if cue.name in _NAMED)
+    ]
     angry = next((each for each in hostile if Emotion.IKARI in each.emotions), None)
     if exclaims:
         phrase = exclaims.phrase

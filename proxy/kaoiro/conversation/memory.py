@@ -22,6 +22,7 @@ class UserMemory(Struct, frozen=True, array_like=True):
     """It asked for what was said before, or closed a subject, so any answer may recur."""
     wants_similar: bool = False
     """It named another item or asked for an edit, so the answer may well be like the last."""
+    reworded: bool = False
 
 
 class Reply(Struct, frozen=True, array_like=True):

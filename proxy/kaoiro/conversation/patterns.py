@@ -71,5 +71,7 @@ def _sequence(pieces: list[str]) -> tuple[str, set[str]]:
             source += re.escape(piece)
             following = {piece[:OPENING]}
         done = {opening for opening in openings if len(opening) == OPENING or _OPEN in opening}
-        openings = done | {(head + tail)[:OPENING] for head in openings - done for tail in following}
+        openings = done | {
+            (head + tail)[:OPENING] for head in openings - done for tail in following
+        }
     return source, openings

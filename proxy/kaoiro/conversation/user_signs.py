@@ -16,7 +16,7 @@ _OBJECTIONS = (*_PROTESTS, *_REACTIONS, "user_abusive")
 _PRAISE = ("user_thanks", "user_approves")
 # The model's scores at which an objection begins to count and counts in full, by the number of
 # parties that already gave cause for doubt.
-_NEEDED = ((0.25, 0.9), (0.12, 0.7), (0.05, 0.55))
+_NEEDED = ((0.2, 0.9), (0.05, 0.5), (0.0, 0.35))
 _NEEDED_TO_OPEN = (0.55, 0.95)
 _NO_REPLY = Reply()
 
@@ -33,13 +33,19 @@ def user_signs(memory: Memory, turn: Turn) -> tuple[Memory, tuple[Signal, ...]]:
 
     another_item = score < 0.4 and not reply.missed and _another_item(user, now, cues)
     if not another_item and not reply.confirms:
-        cues.put("user_repeats", _repetition(user, reply, now, prompted))
+        # One rewording after one miss is ordinary repair, and the miss has counted already.
+        repair = reply.missed and not (user.objected or user.reworded)
+        cues.put("user_repeats", _repetition(user, reply, now, prompted) * (0.6 if repair else 1))
     if not user.recent and not memory.agent.recent:
         cues.drop(*_REACTIONS)
     _weigh_objection(cues, score, memory)
     if "user_amends" in cues and not reply.missed:
         cues.drop("user_corrects", "user_repeats")
         cues.scale(["user_objects"], 0.5)
+    if (reply.questions or now.asks) and not (reply.doubtful or user.objected):
+        cues.scale(
+            ["user_gives_up"], 0.4
+        )  # もういいです may only decline an offer, or lead to a question
     _aim(cues, venting=user.venting > 0 and not reply.missed)
     _settle_mixed(cues, going_badly=reply.doubtful or user.objected)
 
@@ -62,6 +68,7 @@ def user_signs(memory: Memory, turn: Turn) -> tuple[Memory, tuple[Signal, ...]]:
         wants_same=closes and not objected,
         wants_similar=not objected
         and (another_item or "user_revises" in cues or "user_amends" in cues),
+        reworded=cues.strength("user_repeats") >= 0.3,
     )
     return Memory(user, memory.agent), cues.signals()
 
@@ -92,7 +99,7 @@ def _repetition(user: UserMemory, reply: Reply, now: Wording, prompted: bool) ->
                 return 1.0
         elif reply.missed:
             if shared >= min(2, len(terms), len(old.terms)) > 0:
-                strength = max(strength, 0.4 + shared / min(len(terms), len(old.terms)))
+                strength = max(strength, min(0.4 + shared / min(len(terms), len(old.terms)), 1.0))
         elif shared >= 2 and (now.asks or not prompted):
             # A follow-up keeps the subject too, but adds as much as it keeps.
             kept, said_before = shared / len(old.terms), shared / len(terms)
@@ -121,7 +128,7 @@ def _aim(cues: Cues, *, venting: bool) -> None:
     """Strong words that name no target are for the agent, unless they go on with a story."""
     if (venting or "user_tells_of_others" in cues) and "user_addresses" not in cues:
         cues.drop("user_negative")
-        cues.scale(_PROTESTS, 0.4)
+        cues.scale((*_PROTESTS, *_REACTIONS), 0.3)
     elif exclaims := cues.get("user_exclaims"):
         cues.put("user_complains", exclaims.strength, exclaims.phrase)
     if "user_complains" in cues:
