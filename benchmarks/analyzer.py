@@ -2,12 +2,12 @@
 
     CORPORA=/path/to/corpora python benchmarks/analyzer.py
 
-The first run installs the peers in .venv-peers, because pymlask has our import name.
+Linux only. The first run installs the peers in .venv-peers, because pymlask has our import name.
 """
 
 import argparse
+import gc
 import json
-import resource
 import subprocess
 import sys
 import time
@@ -103,20 +103,25 @@ def compare(python):
             for name in NAMES
         ]
         print(f"| | {' | '.join(NAMES)} |\n|---{'|---' * len(NAMES)}|")
+        # In slices and in turns, while every word is still new to a word cache.
+        slices = [naist[at : at + 100] for at in range(0, len(naist), 100)]
+        first = [[ask(each, rows)["seconds"] for each in processes] for rows in slices]
         for title, (rows, measure) in measures.items():
             values = [measure(rows, ask(each, rows)["readings"]) for each in processes]
             print(f"| {title} ({len(rows):,}) | {' | '.join(f'{v:.3f}' for v in values)} |")
         # In turns, so that a busy moment slows them all; the best round is the least disturbed.
         rounds = [[ask(each, naist)["seconds"] for each in processes] for _ in range(ROUNDS)]
-        times = [min(column) / len(naist) * 1e6 for column in zip(*rounds, strict=True)]
-        print(f"| CPU an utterance, NAIST dev, µs | {' | '.join(f'{t:.0f}' for t in times)} |")
+        for title, table, total in (("warm", rounds, min), ("first pass", first, sum)):
+            times = [total(column) / len(naist) * 1e6 for column in zip(*table, strict=True)]
+            print(f"| CPU an utterance, {title}, µs | {' | '.join(f'{t:.0f}' for t in times)} |")
 
 
 def slowest_input():
     analyzer = Analyzer()
+    gc.freeze()  # as `serve` does; a full collection of this script's imports takes 50 ms
     times = []
     for unit in AWKWARD:
-        for size in (1_600, 10_000_000):
+        for size in (1_000, 10_000_000):
             text = unit * (size // len(unit))
             began = time.process_time()
             analyzer.analyze(text)
@@ -131,12 +136,12 @@ def memory(count):
     """Every utterance is new, and has a word that the dictionary lacks."""
     analyzer = Analyzer()
     texts = [row["text"] for row in scores.corpus("utterances/naist-dev.jsonl")]
-    peaks = []
+    sizes = []
     for number in range(count):
         analyzer.analyze(f"{texts[number % len(texts)]}{number}")
         if (number + 1) % (count // 4) == 0:
-            peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
-    print(f"Peak memory after each quarter of {count:,} distinct utterances, MB: {peaks}")
+            sizes.append(int(Path("/proc/self/statm").read_text().split()[1]) // 256)
+    print(f"Memory after each quarter of {count:,} distinct utterances, MB: {sizes}")
 
 
 def main():

@@ -131,7 +131,7 @@ def measure_support(name, profile):
 def main():
     raw = [load(name) for name in RATED]
     scored = [[*score(each)] for each in raw]
-    support = [*score(load("support-dev")[1::2])]  # the others train the objection model
+    support = [*score(load("support-dev"))]
     breakdowns = load("dbdc3")
     labelled = [*score(breakdowns)]
     profile = load_profile()

@@ -1,54 +1,51 @@
-"""Train the objection model, and print its cross-validated AUC.
+"""Trains the models of objections and of requests for a person, and cross-validates them.
 
-CORPORA=DIR python benchmarks/attitude_objections.py [--write]
+    CORPORA=DIR python benchmarks/attitude_objections.py [--write]
 
-It reads none of the chats that benchmarks/attitude.py measures on.
+It reads none of the chats that benchmarks/attitude.py fits or measures on.
 """
 
 import json
 import os
-import random
 import sys
 from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import precision_score, recall_score, roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
-from kaoiro.conversation.objection import HEADS, WEIGHTS, ObjectionModel, features
+from kaoiro.conversation.objection import HEADS, SURE_OF_HANDOFF, handoff, objection
 from kaoiro.conversation.reader import listed_cues
-from mlask import Analyzer, tone
-from mlask.tables import SHIPPED, read_table
+from kaoiro.conversation.wordmodel import WordModel, features
+from mlask import Analysis, Analyzer, tone
+from mlask.tables import SHIPPED, read_table, write_table
 
-DATA = Path(__file__).parent / "data"
-LABELS = ("calm", *HEADS)
-HEADER = """\
-# format: 1
-# The objection model's weights, made by benchmarks/attitude_objections.py. CC BY-SA 4.0.
-# Learned from model-written text, RealPersonaChat (nu-dialogue) and NAIST's dialogues with a
-# robot (Yoshino et al., LREC 2018), both CC BY-SA 4.0.
-feature\tmild\tannoyed
-"""
+CREDIT = """\
+Weights made by benchmarks/attitude_objections.py. CC BY-SA 4.0.
+Learned from model-written text, RealPersonaChat (nu-dialogue) and NAIST's dialogues with a
+robot (Yoshino et al., LREC 2018), both CC BY-SA 4.0."""
+ANALYZER = Analyzer()
 
 
-def written():
-    path = DATA / "objections-train.tsv"
-    return [(row["text"], row["label"], 1.0) for _, row in read_table(path, ("text", "label"))]
+class Example(NamedTuple):
+    analysis: Analysis
+    cues: tuple
+    label: str  # one of the model's heads; any other is neither
+    weight: float
 
 
-def in_support_chats():
-    """Every other development chat. The pressures are fitted on the rest."""
-    lines = (DATA / "support-dev.jsonl").read_text(encoding="utf-8").splitlines()
-    for chat in map(json.loads, lines[::2]):
-        texts = [turn["text"] for turn in chat["turns"] if turn["role"] == "user"]
-        if chat["expect"] == "calm":
-            yield from ((text, "calm", 1.0) for text in texts)
-        elif chat["expect"] == "alarm":
-            yield from ((text, "mild", 0.5) for text in texts[1:-1][-1:])
-            yield from ((texts[-1], label, 0.5) for label in HEADS)
+def example(text, label, weight=1.0):
+    analysis = ANALYZER.analyze(text)
+    return Example(analysis, listed_cues(analysis)[1], label, weight)
+
+
+def written(name):
+    path = Path(__file__).parent / "data" / f"{name}-train.tsv"
+    return [example(row["text"], row["label"]) for _, row in read_table(path, ("text", "label"))]
 
 
 def borrowed():
@@ -62,58 +59,70 @@ def borrowed():
     path = Path(os.environ["CORPORA"], "dialogues", "realpersonachat.jsonl")
     chats = map(json.loads, path.read_text(encoding="utf-8").splitlines())
     texts = [turn["text"] for chat in chats for turn in chat["turns"]]
-    for text in random.Random(0).sample(texts, 6000):
-        yield text, "calm", 0.2
+    for text in texts:
+        yield text, "calm", 0.3
     path = Path(os.environ["CORPORA"], "utterances", "naist-train.jsonl")
     rows = map(json.loads, path.read_text(encoding="utf-8").splitlines())
-    texts = sorted({row["text"] for row in rows if row["polarity"] != "negative"})
-    for text in texts:  # the only casual speech here that people wrote
-        yield text, "calm", 0.25
+    calm = {row["text"] for row in rows if row["polarity"] != "negative" or row["role"] == "agent"}
+    for text in sorted(calm):
+        yield text, "calm", 0.6  # the only casual speech and persuasion here that people wrote
 
 
-def fit(examples):
+def fit(examples, heads):
     # Each text is also shown without its listed phrases: the model is for turns that have none.
-    rows = [(each, label, weight / 2) for *both, label, weight, _ in examples for each in both]
-    counts = Counter(name for present, *_ in examples for name in set(present))
+    rows = [(features(e.analysis, cues), e) for e in examples for cues in (e.cues, ())]
+    counts = Counter(name for present, _ in rows[::2] for name in set(present))
     vectorizer = DictVectorizer()
     design = vectorizer.fit_transform(
-        {
-            name: n * tone.damping(len(present))
-            for name, n in Counter(present).items()
-            if counts[name] > 1
-        }
-        for present, _, _ in rows
+        {name: n * tone.damping(len(row)) for name, n in Counter(row).items() if counts[name] > 1}
+        for row, _ in rows
     )
-    model = LogisticRegression(C=2, max_iter=1000).fit(
-        design, [LABELS.index(row[1]) for row in rows], sample_weight=[row[2] for row in rows]
-    )
+    labels = [heads.index(each.label) + 1 if each.label in heads else 0 for _, each in rows]
+    model = LogisticRegression(C=1.5, max_iter=1000)
+    model.fit(design, labels, sample_weight=[each.weight / 2 for _, each in rows])
     table = np.column_stack([model.intercept_, model.coef_])
-    names = [tone.BIAS, *vectorizer.feature_names_]
-    pairs = zip(names, (table[1:] - table[0]).T.round(2), strict=True)
+    odds = table[1:] - table[0] if len(heads) > 1 else table
+    pairs = zip([tone.BIAS, *vectorizer.feature_names_], odds.T.round(2), strict=True)
     return {name: complex(*pair) for name, pair in pairs if max(abs(pair)) >= 0.1}
 
 
-def main():
-    analyzer = Analyzer()
-
-    def example(text, label, weight):
-        analysis = analyzer.analyze(text)
-        cues = listed_cues(analysis)[1]
-        return features(analysis, cues), features(analysis, ()), label, weight, (analysis, cues)
-
-    own = [example(*row) for row in written()]
-    extra = [example(*row) for row in (*borrowed(), *in_support_chats())]
-    labels = np.array([row[2] for row in own])
-    scores = np.zeros(len(own))
-    for train, test in StratifiedKFold(5, shuffle=True, random_state=0).split(own, labels):
-        model = ObjectionModel(fit([own[index] for index in train] + extra))
-        scores[test] = [model.score(*own[index][-1]) for index in test]
-    print(f"{len(own)} written turns, AUC {roc_auc_score(labels != 'calm', scores):.2f}")
-    for label in LABELS:
-        print(f"mean score of {label}: {scores[labels == label].mean():.2f}")
+def train(name, own, extra, score):
+    """Gives the labels and cross-validated scores of `own`."""
+    heads, scores = HEADS[name], np.zeros(len(own))
+    labels = np.array([each.label in heads for each in own])
+    for kept, left in StratifiedKFold(5, shuffle=True, random_state=0).split(labels, labels):
+        model = WordModel(fit([own[index] for index in kept] + extra, heads))
+        scores[left] = [score(model.log_odds(*own[index][:2])) for index in left]
+    print(f"{name}: {len(own)} written turns, AUC {roc_auc_score(labels, scores):.3f}")
     if "--write" in sys.argv:
-        rows = [f"{name}\t{w.real:g}\t{w.imag:g}\n" for name, w in fit(own + extra).items()]
-        WEIGHTS.write_text(HEADER + "".join(rows), encoding="utf-8")
+        rows = [
+            [feature, *(f"{part + 0.0:g}" for part in (weight.real, weight.imag)[: len(heads)])]
+            for feature, weight in fit(own + extra, heads).items()
+        ]
+        write_table(SHIPPED / f"{name}.tsv", CREDIT, ["feature", *heads], rows)
+    return labels, scores
+
+
+def shows(each, name):
+    return any(cue.name == name for cue in each.cues)
+
+
+def main():
+    objections, extra = written("objections"), [example(*row) for row in borrowed()]
+    train("objections", objections, extra, objection)
+
+    others = [
+        each._replace(weight=0.5)
+        for each in objections + extra
+        if shows(each, "user_mentions_person") and not shows(each, "user_asks_for_person")
+    ]
+    requests = written("handoffs")
+    labels, scores = train("handoffs", requests, others, handoff)
+    listed = np.array([shows(each, "user_asks_for_person") for each in requests])
+    learned = (scores >= SURE_OF_HANDOFF) & [shows(e, "user_mentions_person") for e in requests]
+    for name, found in (("phrases alone", listed), ("with the model", listed | learned)):
+        recall, precision = recall_score(labels, found), precision_score(labels, found)
+        print(f"  {name}: recall {recall:.2f}, precision {precision:.2f}")
 
 
 if __name__ == "__main__":

@@ -95,3 +95,9 @@ def test_a_mistake_is_one_line_that_names_its_cause(load, text, message):
 def test_a_file_in_shift_jis_says_so(load):
     with pytest.raises(UsageError, match="not UTF-8"):
         load('agent = "窓口"', "cp932")
+
+
+def test_a_secret_of_raw_bytes_says_so(load, monkeypatch):
+    monkeypatch.setenv("KAOIRO_SECRET", "a\udcff")
+    with pytest.raises(UsageError, match="not UTF-8"):
+        load("")

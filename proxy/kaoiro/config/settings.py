@@ -68,6 +68,12 @@ def _header_value(secret: SecretStr) -> SecretStr:
     return secret
 
 
+def _utf8(secret: SecretStr) -> SecretStr:
+    if re.search("[\ud800-\udfff]", secret.get_secret_value()):
+        raise ValueError("is not UTF-8 text; write random bytes as hex")
+    return secret
+
+
 def _agent_name(name: str) -> str:
     if not re.fullmatch(r"[^/+#\x00-\x1f\x7f]{1,64}", name) or name == "status":
         raise ValueError("is part of MQTT topics: 1 to 64 characters, no / + #, and not 'status'")
@@ -79,7 +85,7 @@ HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
 Port = Annotated[int, Field(ge=0, le=65535)]
 Count = Annotated[int, Field(gt=0)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-Token = Annotated[SecretStr, Field(min_length=1)]
+Token = Annotated[SecretStr, Field(min_length=1), AfterValidator(_utf8)]
 
 
 class _Table(BaseModel):

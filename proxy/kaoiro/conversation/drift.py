@@ -42,7 +42,7 @@ class Drift(Struct, frozen=True, array_like=True):
 
 def wariness(earlier_turns: int) -> float:
     """Early signs weigh more: the agent has earned no patience yet, and most chats are short."""
-    return 1 + 0.4 * 0.85**earlier_turns
+    return 0.6 + 1.05 * 0.85**earlier_turns
 
 
 def advance(drift: Drift, exchange: Strengths, profile: Profile, earlier_turns: int) -> Drift:

@@ -20,6 +20,7 @@ MARKERS = {
     "user_asks_again",  # wants the agent to repeat itself
     "user_addresses",  # speaks of the agent or its answer
     "user_tells_of_others",  # so that strong words are likely to be about them
+    "user_mentions_person",  # or a call, so that it may be asking for one
     "user_confides",  # a taste, a worry or a pain, which is no complaint
     "user_exclaims",  # 最悪, at something unnamed
     "user_pushes",  # 〜んですけど, 〜でしょ: an objection only if something has gone wrong

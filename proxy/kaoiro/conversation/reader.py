@@ -3,7 +3,7 @@
 from itertools import accumulate
 
 from kaoiro.conversation.feeling import with_feeling
-from kaoiro.conversation.objection import shipped_model
+from kaoiro.conversation.objection import HEADS, learned_cues, shipped
 from kaoiro.conversation.phrases import shipped_phrases
 from kaoiro.conversation.turn import Affect, Phrase, Role, Signal, Turn
 from kaoiro.conversation.wording import plain, unquoted, wording_of
@@ -20,7 +20,8 @@ class Reader:
     def __init__(self, analyzer: Analyzer) -> None:
         self._analyzer = analyzer
         self._phrases = shipped_phrases()
-        self._objections = shipped_model()
+        for name in HEADS:
+            shipped(name)  # now, and not during the first turn
 
     def read(
         self, role: Role, text: str, *, latency: float | None = None, failed: bool = False
@@ -43,7 +44,7 @@ class Reader:
         wording = wording_of(lines)
         cues = with_feeling(listed, analysis)
         if wording.whole:
-            cues = (*cues, Signal("user_objects", self._objections.score(analysis, listed)))
+            cues = (*cues, *learned_cues(analysis, listed))
         return Turn(Role.USER, len(text), _affect(analysis), cues=cues, wording=wording)
 
 

@@ -16,8 +16,8 @@ _OBJECTIONS = (*_PROTESTS, *_REACTIONS, "user_abusive")
 _PRAISE = ("user_thanks", "user_approves")
 # The model's scores at which an objection begins to count and counts in full, by the number of
 # parties that already gave cause for doubt.
-_NEEDED = ((0.2, 0.9), (0.05, 0.5), (0.0, 0.35))
-_NEEDED_TO_OPEN = (0.55, 0.95)
+_NEEDED = ((0.15, 0.6), (0.05, 0.45), (0.0, 0.35))
+_NEEDED_TO_OPEN = (0.4, 0.85)
 _NO_REPLY = Reply()
 
 
@@ -121,6 +121,9 @@ def _weigh_objection(cues: Cues, score: float, memory: Memory) -> None:
         strength = max(strength, 0.2 * doubts)
     # What the lexicon has already named is not counted twice.
     named = max(map(cues.strength, ("user_corrects", "user_puzzled", "user_negative")))
+    # The model alone raises no alarm on an opening turn, nor beside a request for a person.
+    if not memory.user.recent or "user_asks_for_person" in cues:
+        strength = min(strength, 0.5)
     cues.put("user_objects", min(strength, 1.0) - 0.5 * named)
 
 

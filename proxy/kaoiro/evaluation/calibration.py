@@ -28,7 +28,7 @@ from kaoiro.conversation import (
 from kaoiro.conversation.estimates import REMEMBERED
 from kaoiro.conversation.profile import HIGHEST_THRESHOLD
 from kaoiro.errors import UsageError
-from kaoiro.evaluation.samples import listed
+from kaoiro.evaluation.samples import listed, refuse_replayed
 from kaoiro.evaluation.scoring import Scored
 
 FEWEST = 20
@@ -226,6 +226,7 @@ def _sample(
     everyone, rated = _Reservoir(), _Reservoir()
     known: set[str] = set()
     for scored in conversations:
+        refuse_replayed(scored)
         known.add(scored.agent)
         if scored.engagement is not None and (not agents or scored.agent in agents):
             chat = chat_of(scored)

@@ -65,12 +65,16 @@ class Sample(Struct, frozen=True):
     paper: bool = False
 
 
-def sample(scored: Scored, keywords: Keywords | None = None, file: str | None = None) -> Sample:
+def refuse_replayed(scored: Scored) -> None:
     if REPLAYED in scored.conversation.extra:
         raise UsageError(
             f"conversation {scored.id} is from a replay, whose users were reacting to other "
             "answers. To compare versions there, give `kaoiro replay` both of them"
         )
+
+
+def sample(scored: Scored, keywords: Keywords | None = None, file: str | None = None) -> Sample:
+    refuse_replayed(scored)
     counted = [each for each in scored.turns if each.line.counts]
     said = [each for each in counted if each.line.role is Role.USER]
     values = {"user_turns": float(len(said)), "alarmed": float(bool(scored.alarms))}
