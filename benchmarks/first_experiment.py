@@ -3,17 +3,23 @@
     CORPORA=DIR python benchmarks/first_experiment.py
 
 Runs `kaoiro compare` and `kaoiro correlate` on each track, and prints the tables of
-docs/compare.md.
+docs/compare.md. The shipped profile has learned from these chats, so each track gets one that
+was fitted without it.
 """
 
 import json
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
+from attitude import RATED, load
+from attitude_fitting import fit_ratings
+
+from kaoiro.evaluation.scoring import score
+
 TRACKS = ("open", "situation")
-MODES = {"paper": ["--paper"], "default": []}
 MEASURES = ("engagement", "positive_emotions", "tendency", "attitude")
 RATING = "rating:overall"
 
@@ -22,8 +28,15 @@ def kaoiro(command, track, mode, measures, *more):
     log = Path(os.environ["CORPORA"], "dialogues", f"dslc3-{track}.jsonl")
     flags = [flag for measure in measures for flag in ("--measure", measure)]
     program = [sys.executable, "-c", "from kaoiro.cli import main; main()"]
-    arguments = [command, log, "--json", *MODES[mode], *flags, *more]
+    arguments = [command, log, "--json", *mode, *flags, *more]
     return json.loads(subprocess.check_output([*program, *arguments]))
+
+
+def modes(track, directory):
+    others = [[*score(load(name))] for name in RATED if name != f"dslc3-{track}"]
+    profile = Path(directory, f"{track}.json")
+    profile.write_bytes(fit_ratings(others, [*score(load("support-dev"))]).to_json())
+    return {"paper": ["--paper"], "default": ["--profile", profile]}
 
 
 def table(header, rows):
@@ -49,21 +62,21 @@ def rho(agreement, interval=True):
     return f"{text} ({low:+z.2f}, {high:+z.2f})" if interval else text
 
 
-def main():
+def main(directory):
     if "CORPORA" not in os.environ:
         sys.exit("set CORPORA to the directory that holds dialogues/dslc3-open.jsonl")
     contrasts, pooled, within = [], [], []
     for track in TRACKS:
-        for mode in MODES:
+        for mode, flags in modes(track, directory).items():
             agents = {}
-            for each in kaoiro("compare", track, mode, [RATING, *MEASURES])["contrasts"]:
+            for each in kaoiro("compare", track, flags, [RATING, *MEASURES])["contrasts"]:
                 old, new = each["baseline"]["name"], each["candidate"]["name"]
                 agents |= dict.fromkeys([old, new])
                 contrasts.append([f"{new} against {old}", mode, *map(effect, each["measures"])])
-            [item] = kaoiro("correlate", track, mode, MEASURES)["items"]
+            [item] = kaoiro("correlate", track, flags, MEASURES)["items"]
             pooled.append([f"{track} ({item['n']})", mode, *map(rho, item["measures"])])
             for agent in agents:
-                [item] = kaoiro("correlate", track, mode, MEASURES, "--agent", agent)["items"]
+                [item] = kaoiro("correlate", track, flags, MEASURES, "--agent", agent)["items"]
                 cells = [rho(each, interval=False) for each in item["measures"]]
                 within.append([f"{agent} ({item['n']})", mode, *cells])
 
@@ -76,4 +89,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as scratch:
+        main(scratch)
