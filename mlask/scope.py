@@ -9,6 +9,7 @@ from mlask.analysis import Kind, Shift
 from mlask.emotions import Emotion
 from mlask.lexicon import Row
 from mlask.matching import BREAKS, Match
+from mlask.normalization import WINDOW
 from mlask.shifters import Ending, Role, grammar
 from mlask.tokens import IMPERATIVE, PAUSE, QUESTION, STOP, TOPIC, VOLITIONAL, Utterance, Word
 
@@ -50,7 +51,8 @@ def quoted_tokens(utterance: Utterance) -> set[int]:
     """The indices inside closed quotation marks, unless the marks enclose the whole utterance."""
     tokens = utterance.words
     quoted: set[int] = set()
-    if not _OPENING.search(utterance.text):
+    # A quick look, unless the text is far longer than the part that was read.
+    if len(utterance.text) <= 2 * WINDOW and not _OPENING.search(utterance.text):
         return quoted
     opened, closing = 0, ""
     for index, token in enumerate(tokens):
