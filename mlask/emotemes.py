@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from mlask.analysis import Evidence, Kind, cite
 from mlask.lexicon import Lexicon, Row
-from mlask.matching import BREAKS, END, Match
+from mlask.matching import END, Match
+from mlask.phrases import BREAKS
 from mlask.tokens import Utterance, Word
 
 # The paper's sentence-final particles. か and の ask, and show no feeling.

@@ -9,8 +9,9 @@ from mlask.analysis import LONGEST_EVIDENCE, Kind
 from mlask.emoticons import Emoticons
 from mlask.emotions import VALENCE, Emotion, Polarity
 from mlask.errors import LexiconError
-from mlask.matching import PhraseTable, phrase_key, without_anchors
+from mlask.matching import PhraseTable
 from mlask.normalization import normalize
+from mlask.phrases import phrase_key, without_anchors
 from mlask.tables import SHIPPED, read_table
 from mlask.tokens import tokenize
 

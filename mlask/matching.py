@@ -5,20 +5,17 @@ spelling: 腹が立つ finds 腹も立ちました. And by its *letters*, for wh
 splits differently in context: うざい finds ウゼー.
 """
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
 from sys import intern
 from typing import Any, Generic, TypeVar
 
 from mlask.normalization import hiragana
-from mlask.tokens import IMPERATIVE, POTENTIAL, TOPIC, Word, tokenize
+from mlask.phrases import BREAKS, GRAMMAR, KANJI, KATAKANA, has_reliable_keys, key_variants, parse
+from mlask.tokens import IMPERATIVE, TOPIC, Word
 
 T = TypeVar("T")
 
-BREAKS = frozenset({"補助記号", "記号", "空白"})
-_GRAMMAR = frozenset({"助詞", "助動詞"})
 _UNMISTAKABLE = frozenset({"名詞", "形容詞", "形状詞", "副詞", "感動詞"})
 _PARTICLES = (
     "て",
@@ -34,8 +31,6 @@ _PARTICLES = (
 )  # rows that are meant as endings
 END = "\0"  # no normalised text holds it
 _VALUE = ""  # where a trie node keeps its entries; no token has this key
-_KANJI = re.compile(r"[一-鿿々]")
-_KATAKANA = re.compile(r"[ァ-ヶ]")
 # うざい to うぜー, すごい to すげー, わるい to わりー
 _FUSED = dict(
     zip(
@@ -85,15 +80,15 @@ class PhraseTable(Generic[T]):
 
     def add(self, phrase: str, value: T, spellings: Iterable[str] = ()) -> None:
         """`spellings` are matched by their letters: the tagger misreads most slang and kana."""
-        tokens, opens, closes = _parse(phrase)
+        tokens, opens, closes = parse(phrase)
         entry = _Entry(value, opens, closes, "", False)
         derived = replace(entry, derived=True)
         literal = "=" in phrase[:2]
-        if _has_reliable_keys(tokens) and not literal:
+        if has_reliable_keys(tokens) and not literal:
             self._add_keys(tokens, entry)
         self._add_spelling(tokens, entry, literal)
         reading = "".join(token.reading or token.folded for token in tokens)
-        if len(reading) >= 3 and _KANJI.search(phrase) and not literal:
+        if len(reading) >= 3 and KANJI.search(phrase) and not literal:
             self._add_letters(reading, derived)
             if len(tokens) == 3 and tokens[1].key == TOPIC and len(reading) >= 5:
                 self._add_letters(tokens[0].reading + tokens[2].reading, derived)  # はらたつ
@@ -101,10 +96,10 @@ class PhraseTable(Generic[T]):
             if tokens[-1].pos == "形容詞" or reading.endswith("う"):
                 self._add_respellings(reading, derived)
         for spelling in spellings:
-            tokens, opens_too, closes_too = _parse(spelling)
+            tokens, opens_too, closes_too = parse(spelling)
             anchored = _Entry(value, opens or opens_too, closes or closes_too, "", False)
             self._add_spelling(tokens, anchored, literal)
-            if not literal and _KANJI.search(spelling) and _has_reliable_keys(tokens):
+            if not literal and KANJI.search(spelling) and has_reliable_keys(tokens):
                 self._add_keys(tokens, replace(anchored, derived=True))
 
     def find(self, tokens: Sequence[Word]) -> list[Match[T]]:
@@ -143,7 +138,7 @@ class PhraseTable(Generic[T]):
 
     def _add_keys(self, tokens: Sequence[Word], entry: _Entry) -> None:
         derived = replace(entry, derived=True)
-        for number, keys in enumerate(_key_variants(tokens)):
+        for number, keys in enumerate(key_variants(tokens)):
             node = self._keys
             for key in keys:
                 node = node.setdefault(intern(key), {})
@@ -176,7 +171,7 @@ class PhraseTable(Generic[T]):
         self._add_letters(stem + "っ", clipped)
         if len(stem) == 2 or stem[-1] in "ゃゅょ":
             self._add_letters(f"{stem[0]}っ{stem[1:]}", clipped)  # うっざ
-        if len(stem) >= 3 and not _KANJI.search(stem):
+        if len(stem) >= 3 and not KANJI.search(stem):
             self._add_letters(f"{stem[0]}っ{letters[1:]}", entry)  # うっれしい
         if stem.endswith("し"):
             self._add_letters(stem + "か", clipped)  # Kyushu
@@ -248,27 +243,6 @@ class PhraseTable(Generic[T]):
         return best
 
 
-def phrase_key(phrase: str) -> tuple[str, ...]:
-    """Equal for two phrases that a table cannot tell apart."""
-    tokens, opens, closes = _parse(phrase)
-    if _has_reliable_keys(tokens) and "=" not in phrase[:2]:
-        keys = next(_key_variants(tokens))
-    else:
-        keys = ("".join(token.folded for token in tokens),)
-    return ("^",) * opens + keys + ("$",) * closes
-
-
-def without_anchors(phrase: str) -> str:
-    return phrase.lstrip("^=").removesuffix("$").strip()
-
-
-def _parse(phrase: str) -> tuple[tuple[Word, ...], bool, bool]:
-    tokens = tokenize(without_anchors(phrase))
-    if all(token.surface.isspace() for token in tokens):
-        raise ValueError(f"the phrase {phrase!r} has no words")
-    return tokens, "^" in phrase[:2], phrase.endswith("$")
-
-
 def _ranked(entries: tuple[_Entry, ...], entry: _Entry) -> tuple[_Entry, ...]:
     """The newest first, except that a derived form never hides one that a row spells out."""
     if not entries:
@@ -283,50 +257,6 @@ def _outranks(spelled: _Entry, keyed: _Entry, longer_by: int) -> bool:
     return longer_by >= 0
 
 
-def _has_reliable_keys(tokens: Sequence[Word]) -> bool:
-    """Whether the tagger's reading of a phrase out of context can be believed."""
-    head, last = tokens[0], tokens[-1]
-    if last.form in ("連用形", "未然形", "語幹", "仮定形") and last.pos != "助動詞":
-        return False  # a noun or a clipped word, taken for an inflection
-    if head.pos in _GRAMMAR or any(token.pos in BREAKS for token in tokens):
-        return False
-    if last.surface[-1] in "ーっ" and (last.native or not last.reading):
-        return False  # やったー
-    if any(t.pos == "形容詞" and t.form != "語幹" and t.folded[-1] in "えー" for t in tokens):
-        return False  # うるせえ is ruder than うるさい
-    if _KANJI.search(head.surface) or not head.native:
-        return True
-    if head.pos in ("名詞", "動詞") and len(head.base) <= 3 and _KANJI.search(head.lemma):
-        # キレる is not 切れる, nor すき 隙, unless another word settles it.
-        settled = any(token.pos not in _GRAMMAR for token in tokens[1:])
-        return settled and not _KATAKANA.search(head.surface)
-    return len(head.surface) > (3 if head.pos == "感動詞" else 1) or bool(head.form)
-
-
-def _key_variants(tokens: Sequence[Word]) -> Iterator[tuple[str, ...]]:
-    """The phrase's own keys, then those of the other ways to say it."""
-    slots: list[list[tuple[str, ...]]] = []
-    for index, token in enumerate(tokens):
-        inner = 0 < index < len(tokens) - 1
-        if token.key == "ます" and index:
-            continue
-        options: list[tuple[str, ...]] = [(token.key,)]
-        if token.key == TOPIC and inner:
-            if tokens[index - 1].pos in _GRAMMAR:
-                continue  # ではない is じゃない
-            if tokens[index - 1].pos == "名詞" and len(slots) < 6:
-                options.append(())  # 腹立つ
-        elif token.lemma == "無い" and index:
-            options += [("有る", "ない"), ("御座る", "ない")]
-        elif token.key == "て" and inner and tokens[index + 1].key == "居る":
-            continue  # ている is てる
-        elif token.pos == "動詞" and index == len(tokens) - 1 and token.key == token.lemma:
-            options.append((token.key + POTENTIAL,))  # 楽しめた
-        slots.append(options if len(slots) < 12 else options[:1])
-    for choice in product(*slots):
-        yield tuple(key for keys in choice for key in keys)
-
-
 def _may_intervene(tokens: Sequence[Word], index: int) -> bool:
     """Whether a token can stand inside a phrase without changing it."""
     token, before = tokens[index], tokens[index - 1]
@@ -334,7 +264,7 @@ def _may_intervene(tokens: Sequence[Word], index: int) -> bool:
     if key == "ます" or token.lemma == "です":
         return True
     if key == TOPIC:
-        return before.pos in _GRAMMAR or before.pos == "形容詞"  # 話にもならない
+        return before.pos in GRAMMAR or before.pos == "形容詞"  # 話にもならない
     following = tokens[index + 1].key if index + 1 < len(tokens) else ""
     if key == "て":
         return following == "居る"
@@ -352,7 +282,7 @@ def _plausible(entry: _Entry, tokens: Sequence[Word], first: int, last: int) -> 
     head = tokens[first]
     if last - first == 1 and head.surface == entry.written and head.pos in _UNMISTAKABLE:
         return True
-    bound = head.pos in _GRAMMAR or head.pos == "接尾辞"
+    bound = head.pos in GRAMMAR or head.pos == "接尾辞"
     if bound and first and tokens[first - 1].form and not entry.written.startswith(_PARTICLES):
         return False  # It ends the word before: the やすい of 使いやすい is not 安い.
     if last - first == 1:
@@ -370,7 +300,7 @@ def _plausible(entry: _Entry, tokens: Sequence[Word], first: int, last: int) -> 
             same_script = head.surface[0] == entry.written[0]
             if not head.native:
                 return same_script and not entry.derived  # スキー is not すきー
-            return same_script or len(head.base) > 3 or not _KATAKANA.match(entry.written)
+            return same_script or len(head.base) > 3 or not KATAKANA.match(entry.written)
         return head.native and head.surface != head.folded
     if entry.written and not entry.derived:
         return True
@@ -384,8 +314,8 @@ def _plausible(entry: _Entry, tokens: Sequence[Word], first: int, last: int) -> 
     if tokens[last - 1].folded[-1] in "ーっ":
         return True
     # Two well-formed words, as in い|たい, are likelier than a misread 痛い.
-    inflected = head.pos == "動詞" and tokens[first + 1].pos in _GRAMMAR
-    return size >= (5 if inflected or head.pos in _GRAMMAR else 4)
+    inflected = head.pos == "動詞" and tokens[first + 1].pos in GRAMMAR
+    return size >= (5 if inflected or head.pos in GRAMMAR else 4)
 
 
 def _anchored(entry: _Entry, tokens: Sequence[Word], first: int, last: int) -> bool:

@@ -8,8 +8,9 @@ from itertools import pairwise
 from mlask.analysis import Kind, Shift
 from mlask.emotions import Emotion
 from mlask.lexicon import Row
-from mlask.matching import BREAKS, Match
+from mlask.matching import Match
 from mlask.normalization import WINDOW
+from mlask.phrases import BREAKS
 from mlask.shifters import Ending, Role, grammar
 from mlask.tokens import IMPERATIVE, PAUSE, QUESTION, STOP, TOPIC, VOLITIONAL, Utterance, Word
 

@@ -9,7 +9,7 @@ from sys import intern
 from typing import Any
 
 from mlask.analysis import Shift
-from mlask.matching import BREAKS
+from mlask.phrases import BREAKS
 from mlask.tables import SHIPPED, read_table
 from mlask.tokens import QUESTION, TOPIC, Word
 
