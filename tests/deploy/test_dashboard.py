@@ -221,7 +221,9 @@ def test_a_panel_shows_what_the_logs_say(live, panel):
         expected = dict(expectations(live)[panel["title"]])
         # A counted thing that never happened shows as 0.
         expected = dict.fromkeys(values, 0) | expected
-        assert values == pytest.approx(expected, rel=0.04, abs=0.005)
+        # `increase` extrapolates each replica a little, and a change has the errors of two means.
+        slack = 0.02 if panel["title"] == "Change" else 0.005
+        assert values == pytest.approx(expected, rel=0.04, abs=slack)
 
 
 @pytest.mark.parametrize("panel", panels(), ids=lambda panel: panel["title"])
