@@ -104,6 +104,8 @@ def test_the_hold_out_keeps_notices_requests_for_a_person_and_abuse():
         ({"on": "anger", "hint": "x"}, "on: "),
         ({"hint": "x", "colldown": 1}, "colldown: a rule has no such key"),
         ({"hint": "x", "signals": ["user_sighs"]}, "'user_sighs' is not a signal"),
+        ({"hint": "x", "signals": ["user_thanks"]}, "never a reason"),
+        ({"on": "abuse", "hint": "x", "signals": ["agent_repeats"]}, "never a reason"),
         ({"hint": "{text}"}, "{text} is unknown"),
         ({"hint": " "}, "hint: "),
         ({"hint": "x", "reply": "y"}, "reach nobody"),

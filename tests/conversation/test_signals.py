@@ -99,6 +99,7 @@ def test_a_look_alike_raises_no_alarm(kind):
         "オペレーターお願いします",
         "人と話したい",
         "有人",
+        "「オペレーター」",
         "係の方からお電話をいただけますか",
         "ボットではなく人間に答えてほしいです",
         "どなたか対応できる方はいませんか",
@@ -121,6 +122,19 @@ def test_a_request_for_a_person_alarms_at_once(text):
 )
 def test_speaking_of_people_is_no_request_for_one(text):
     assert alarms(talk(text)) == []
+
+
+@pytest.mark.parametrize(
+    ("opening", "outburst"),
+    [
+        ("ゲームが起動しない", "ふざけるな"),
+        ("電車の時刻を知りたい", "全然使えないな"),
+        ("配達日はいつ", "いい加減にして。母の薬なんだよ"),
+        ("配達日はいつ", "ふざけないで、仕事で使うんです"),
+    ],
+)
+def test_a_passing_mention_of_work_play_or_family_hides_no_outburst(opening, outburst):
+    assert alarms(talk(opening, "設定をご確認ください。", outburst)) == [(2, "drift")]
 
 
 def test_a_menu_that_goes_round_is_caught():

@@ -29,7 +29,10 @@ def test_engagement_is_the_emotive_share_and_the_last_polarity_decides():
 
 def test_another_language_moves_no_figure():
     assert talk("Hello, I am so angry with this")[0].engagement is None
-    before, _, after = talk(OUTBURST, LOST, "This is the worst service I have ever seen")
+    _, before, after, answer = talk(
+        OUTBURST, LOST, "Where is your nearest store?", "It is in Shibuya, next to the station."
+    )
+    assert (answer.signals, answer.attitude) == ((), before.attitude)
     assert (after.engagement, after.attitude) == (before.engagement, before.attitude)
     assert not after.alarms
     assert not after.counteractions

@@ -102,6 +102,10 @@ class Rule(BaseModel):
             raise ValueError("a reply takes the agent's place, so the hint would reach nobody")
         if self.max_level is not None and self.max_level < self.min_level:
             raise ValueError("max_level is below min_level, so it could never act")
+        for name in self.signals:
+            sole = self.on in URGENT.values() and URGENT.get(name) is not self.on
+            if sole or (self.on is Trigger.DRIFT and SIGNALS[name].good):
+                raise ValueError(f'{name} is never a reason for on = "{self.on}"; use on = "turn"')
         low, high = self.attitude_above, self.attitude_below
         if (-1 if low is None else low) >= (1 if high is None else high):
             raise ValueError("no attitude lies in its range, so it could never act")

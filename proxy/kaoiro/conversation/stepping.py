@@ -134,6 +134,10 @@ def _user_step(
     )
     if not affect.foreign:
         state = _take_in(state, affect, exchange, policy)
+    elif not before.foreign:  # the agent's answer to the last Japanese turn still counts
+        state = replace(
+            state, impression=state.impression + impression_of(before.pending, policy.profile)
+        )
     state, alarms, occasions = _occasions(before, state, exchange, counts=bool(policy.rules))
     outcome = _outcome(state, signals, trouble, policy)
     if len(occasions) == 1 and not policy.watches_every_turn:

@@ -13,7 +13,7 @@ class Role(StrEnum):
 
 
 class Phrase(Struct, frozen=True):
-    """A piece of the analyzer's evidence: a lexicon match, never free text."""
+    """A piece of the analyzer's evidence: a lexicon match, or the word or two that showed tone."""
 
     text: str
     kind: str

@@ -2,6 +2,8 @@
 
 from math import log
 
+from msgspec.structs import replace
+
 from kaoiro.conversation.memory import RECENT_TURNS, Cues, Memory, Reply, UserMemory
 from kaoiro.conversation.turn import Signal, Turn, Wording
 
@@ -24,7 +26,8 @@ _NO_REPLY = Reply()
 def user_signs(memory: Memory, turn: Turn) -> tuple[Memory, tuple[Signal, ...]]:
     user, reply = memory.user, memory.reply or _NO_REPLY
     if turn.affect.foreign:
-        return Memory(user, memory.agent), ()
+        # We cannot tell what it asked, so no answer to it counts as repeating or ignoring.
+        return Memory(replace(user, wants_same=True), memory.agent), ()
     cues = Cues({cue.name: cue for cue in turn.cues})
     now = Wording(turn.wording.terms[:_MOST_TERMS], turn.wording.whole, turn.wording.asks)
     prompted = reply.asks and not reply.missed
@@ -63,7 +66,7 @@ def user_signs(memory: Memory, turn: Turn) -> tuple[Memory, tuple[Signal, ...]]:
     user = UserMemory(
         recent=(*user.recent[1 - RECENT_TURNS :], now),
         usual_length=round(0.7 * user.usual_length + 0.3 * size if user.recent else size, 3),
-        venting=_VENTING_TURNS if "user_tells_of_others" in cues else max(user.venting - 1, 0),
+        venting=_VENTING_TURNS if _starts_a_story(cues, turn) else max(user.venting - 1, 0),
         objected=objected,
         wants_same=closes and not objected,
         wants_similar=not objected
@@ -71,6 +74,15 @@ def user_signs(memory: Memory, turn: Turn) -> tuple[Memory, tuple[Signal, ...]]:
         reworded=cues.strength("user_repeats") >= 0.3,
     )
     return Memory(user, memory.agent), cues.signals()
+
+
+def _starts_a_story(cues: Cues, turn: Turn) -> bool:
+    """A game or a train may be just what the agent is for, so it takes a feeling about it too."""
+    tells = cues.strength("user_tells_of_others")
+    felt = any(
+        abs(each.weight) > 0.5 and each.kind != "tone" for each in turn.affect.phrases if tells
+    )
+    return tells == 1 or felt
 
 
 def _another_item(user: UserMemory, now: Wording, cues: Cues) -> bool:

@@ -15,6 +15,7 @@ _TERM = re.compile(
     r"|([一-鿿]|[ァ-ヺ][ァ-ヺー]+|[a-z]+|[0-9]+|(?<=\n)(?![こそあど][れこのち])[ぁ-ん]{3,4}(?=を))"
 )
 _QUOTATION = re.compile(r"(?<=[「『“])[^「」『』”]{1,80}(?=[」』”])")
+_ONE_QUOTATION = re.compile(r"\n[「『“][^「」『』“”]+[」』”]\n")
 _ASKS = re.compile(
     r"\?|(?:[すうたんのる]か|たい|たいです|ください|教えて|しい|のですが|んですが|けど|は|どうぞ|願いします)[\n、]*\n"
 )
@@ -31,6 +32,8 @@ def unquoted(lines: str) -> str:
     """With quotations blanked, which are not the user's own words. Offsets stay."""
     if "「" not in lines and "『" not in lines and "“" not in lines:
         return lines
+    if _ONE_QUOTATION.fullmatch(lines):  # as when the agent said to type 「オペレーター」
+        return f"\n\n{lines[2:-2]}\n\n"
     return _QUOTATION.sub(lambda found: "〓" * len(found[0]), lines)
 
 

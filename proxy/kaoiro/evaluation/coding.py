@@ -13,7 +13,7 @@ from kaoiro.evaluation.ratio import Ratio
 from kaoiro.evaluation.scoring import Scored, ScoredTurn
 from kaoiro.evaluation.silvervarg import Act, Code, Response
 from kaoiro.transcripts import Conversation
-from mlask.matching import BREAKS
+from mlask.phrases import BREAKS
 from mlask.tokens import tokenize
 
 CAN_COUNT_WORD_ERRORS = find_spec("jiwer") is not None

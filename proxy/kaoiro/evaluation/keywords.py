@@ -7,7 +7,8 @@ from pathlib import Path
 
 from kaoiro.errors import UsageError
 from mlask import LexiconError
-from mlask.matching import PhraseTable, phrase_key
+from mlask.matching import PhraseTable
+from mlask.phrases import phrase_key
 from mlask.tables import read_table
 from mlask.tokens import tokenize
 
