@@ -153,7 +153,7 @@ def _word(line: str) -> Word:
         pos, subpos = "補助記号", "一般"
     elif ending := _KATAKANA_ENDING.search(surface):
         base, form = surface[: ending.start()], "終止形"  # ｻﾐｼｲﾅ is one unknown word
-    key = intern(_key(surface, lemma, pos, subpos, form))
+    key = _key(surface, lemma, pos, subpos, form)
     if pos == "動詞" and kind.startswith("下一段") and len(base_sound) > len(sound) and (
         sound[-2:-1] != base_sound[-2:-1] and base_sound[-2] != "ジ"
     ):  # fmt: skip
@@ -165,10 +165,12 @@ def _word(line: str) -> Word:
         feature = key
     else:
         feature = UNNAMED
-    folded, personal = intern(hiragana(surface)), detail == "人名"
+    folded, personal = hiragana(surface), detail == "人名"
     base, reading = folded if base == surface else hiragana(base), hiragana(reading)
     # Shared strings keep the vocabulary small enough for the processor's cache.
     pos, subpos, form, feature = intern(pos), intern(subpos), intern(form), intern(feature)
+    if sound:  # only the dictionary's words: early releases of Python 3.12 free no interned string
+        key, folded = intern(key), intern(folded)
     return Word(
         surface, lemma, pos, subpos, form, key, folded, base, reading, native, personal, feature,
         intern(folded[0]), bool(form) and base != folded,

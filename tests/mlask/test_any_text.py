@@ -168,6 +168,13 @@ def test_memory_stays_flat_over_new_words(monkeypatch):
         tracemalloc.stop()
 
 
+def test_a_word_that_the_dictionary_lacks_is_not_interned():
+    """Some releases of Python 3.12 would keep it for good."""
+    [word] = analyze("qzx" * 3).tokens
+    for text in (word.key, word.folded, word.base):
+        assert sys.intern(text.encode().decode()) is not text
+
+
 def test_an_installed_unidic_without_its_data_is_not_used(tmp_path):
     (tmp_path / "unidic.py").write_text("DICDIR = 'nowhere'\n")
     program = "from mlask.tokens import tokenize; print(ascii(tokenize('うれしく')[0].lemma))"
