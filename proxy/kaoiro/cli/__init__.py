@@ -9,6 +9,7 @@ import typer
 
 from kaoiro.cli import analyze, calibrate, compare, correlate, demo, lexicon, replay, report, serve
 from kaoiro.errors import UsageError
+from kaoiro.evaluation.plain import printable
 from mlask import LexiconError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -53,5 +54,7 @@ def main() -> None:
 
 
 def _refuse(message: str) -> None:
-    print(f"kaoiro: {message}", file=sys.stderr)
+    # A message may quote an id or a name from the input.
+    shown = "\n".join(map(printable, message.split("\n")))
+    print(f"kaoiro: {shown}", file=sys.stderr)
     sys.exit(2)

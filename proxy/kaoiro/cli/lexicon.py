@@ -49,7 +49,7 @@ def check(
         for line in lines:
             typer.echo(f"{label}: {printable(line)}")
     if findings.errors:
-        raise UsageError("\n".join(map(printable, findings.errors)))
+        raise UsageError("\n".join(findings.errors))
     typer.echo(f"Rows: {findings.rows:,}. Without effect: {len(findings.warnings):,}.")
 
 

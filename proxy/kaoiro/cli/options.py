@@ -241,13 +241,7 @@ def _with_source(command: Callable[..., None], build: Callable[..., Source]) -> 
     def run(**values: Any) -> None:
         columns = _columns(**{each.name: values.pop(each.name) for each in reading})
         source = build(columns, **{each.name: values.pop(each.name) for each in scoring})
-        try:
-            command(**values, source=source)
-        except UsageError as error:
-            from kaoiro.evaluation.plain import printable
-
-            # A message may quote an id or a name from the input.
-            raise UsageError("\n".join(map(printable, str(error).split("\n")))) from None
+        command(**values, source=source)
 
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
