@@ -16,7 +16,7 @@ from mlask.analyzer import Analyzer
 from mlask.compat import MLAsk
 from mlask.emotions import Emotion, Polarity
 from mlask.errors import LexiconError
-from mlask.tokens import Token, Word
+from mlask.tokens import Token
 
 __all__ = [
     "Analysis",
@@ -29,5 +29,4 @@ __all__ = [
     "Polarity",
     "Shift",
     "Token",
-    "Word",
 ]

@@ -12,7 +12,7 @@ _PUNCTUATION = frozenset("()[]{}<>「」『』【】、。.・…！？:-/\\|\"'
 _LATIN = re.compile(r"[a-z0-9]")
 _WORD = re.compile(r"[a-z]{2}|[ぁ-ヶ一-鿿]{2}")
 _EMOJI_RANGES = "\u2600-\u27bf\U0001f300-\U0001faff"
-_EMOJI = re.compile("[\U0001f300-\U0001faff\u2600-\u27bf]")
+_EMOJI = re.compile(f"[{_EMOJI_RANGES}]")
 
 
 class Emoticons(Generic[T]):

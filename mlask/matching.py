@@ -17,18 +17,8 @@ from mlask.tokens import IMPERATIVE, TOPIC, Word
 T = TypeVar("T")
 
 _UNMISTAKABLE = frozenset({"名詞", "形容詞", "形状詞", "副詞", "感動詞"})
-_PARTICLES = (
-    "て",
-    "で",
-    "と",
-    "が",
-    "ば",
-    "たら",
-    "やが",
-    "にくい",
-    "づらい",
-    "やすい",
-)  # rows that are meant as endings
+# Rows that are meant as endings.
+_PARTICLES = ("て", "で", "と", "が", "ば", "たら", "やが", "にくい", "づらい", "やすい")
 END = "\0"  # no normalised text holds it
 _VALUE = ""  # where a trie node keeps its entries; no token has this key
 # うざい to うぜー, すごい to すげー, わるい to わりー

@@ -9,7 +9,6 @@ from mlask.analysis import Kind, Shift
 from mlask.emotions import Emotion
 from mlask.lexicon import Row
 from mlask.matching import Match
-from mlask.normalization import WINDOW
 from mlask.phrases import BREAKS
 from mlask.shifters import Ending, Role, grammar
 from mlask.tokens import IMPERATIVE, PAUSE, QUESTION, STOP, TOPIC, VOLITIONAL, Utterance, Word
@@ -18,7 +17,7 @@ _REACH = 30  # tokens looked at on either side, which keeps a long text linear
 _CONDITIONS = frozenset({"たら", "なら", "ば", "場合"})
 _CLAUSE_ENDS = frozenset({"けれど", "から", "し"})
 _CLOSING = {"「": "」", "『": "』", "“": "”", '"': '"'}
-_OPENING = re.compile('[「｢『“"＂]')
+_OPENING = re.compile(f"[{''.join(_CLOSING)}]")
 _NO_KEYS: set[str] = set()
 _STATES = frozenset({"居る", "有る", "出来る", "呉れる"})
 # In the background, as 綺麗 is in 綺麗な部屋に荷物を置く.
@@ -52,8 +51,7 @@ def quoted_tokens(utterance: Utterance) -> set[int]:
     """The indices inside closed quotation marks, unless the marks enclose the whole utterance."""
     tokens = utterance.words
     quoted: set[int] = set()
-    # A quick look, unless the text is far longer than the part that was read.
-    if len(utterance.text) <= 2 * WINDOW and not _OPENING.search(utterance.text):
+    if not _OPENING.search(utterance.normalized):
         return quoted
     opened, closing = 0, ""
     for index, token in enumerate(tokens):

@@ -60,6 +60,7 @@ class Utterance:
     """`words[n]` was typed as `text[edges[n] : edges[n + 1]]`."""
 
     text: str
+    normalized: str  # the words end to end, and so of bounded length
     words: list[Word]
     edges: list[int]
 
@@ -108,7 +109,7 @@ def tag(text: str, normalized: Normalized) -> Utterance:
         edges.append(edge)
     if offsets := normalized.offsets:
         edges = [offsets[edge] for edge in edges]
-    return Utterance(text, words, edges)
+    return Utterance(text, normalized.text, words, edges)
 
 
 def _remember(line: str) -> Word:

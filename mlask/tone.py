@@ -24,7 +24,7 @@ BIAS = "<bias>"
 COMPLAINTS = frozenset({"<-strong>", "<-weak>"})
 EDGE = "<>"
 _FAINTEST_CUE = 0.2
-_LONG = 140  # features, or about 70 words
+LONG = 70  # words: more than the model learned from
 _LABELS = {name: intern(f"<{name}>") for name in (*Shift, *Emotion)}
 _LENGTHS = [intern(f"<length {bits}>") for bits in range(33)]
 _NOTHING = (0.0,) * len(HEADS)
@@ -178,7 +178,8 @@ def damping(size: int) -> float:
 
     Past the lengths that the model learned from, they are averaged.
     """
-    return 4 / sqrt(size + 4) if size < _LONG else 4 * sqrt(_LONG + 4) / (size + 4)
+    most = 2 * LONG  # a word and a pair each
+    return 4 / sqrt(size + 4) if size < most else 4 * sqrt(most + 4) / (size + 4)
 
 
 def load(path: Path | None = None) -> ToneModel:

@@ -19,7 +19,6 @@ _SURE_OF_CALM_DESPITE_FEELING = 0.9
 _TONE_WEIGHT = 0.6
 _OVERLAP = 0.8  # tone has seen the listed words too, so most of their weight is not added twice
 _FAINTEST = 0.1
-_LONG = 70  # words
 _DISLIKE = frozenset({Emotion.IYA})
 _TONE = Kind.TONE
 _RULED_OUT = frozenset(Shift) - {Shift.INTENSIFIED, Shift.SOFTENED, Shift.CONCEDED}
@@ -46,7 +45,7 @@ def weigh(
     for match in matches:
         own |= match.value.own
     # Most of a long text is calm, even when it ends in a complaint.
-    weight = _tone_weight(sign, tone.probability, listed, score, own or len(words) > _LONG)
+    weight = _tone_weight(sign, tone.probability, listed, score, own or len(words) > tones.LONG)
     if weight and (cue := (sign and model.cue(utterance, words, tone)) or _strongest(listed)):
         score += weight
         named: tuple[Emotion, ...] = ()

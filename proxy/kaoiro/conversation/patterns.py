@@ -16,7 +16,7 @@ _SPECIAL = {
     "$": f"(?=[ーっ〜w笑]{{0,8}}[{BREAKS}])",
 }
 _PIECES = re.compile(r"[()|~^$]|[^()|~^$]+")
-OPENING = 3  # characters; with two, four times as many patterns are tried
+_OPENING = 3  # characters; with two, four times as many patterns are tried
 _OPEN = "\0"  # in an opening: anything may follow
 
 
@@ -69,9 +69,9 @@ def _sequence(pieces: list[str]) -> tuple[str, set[str]]:
             following = set(BREAKS if piece == "^" else _OPEN)
         else:
             source += re.escape(piece)
-            following = {piece[:OPENING]}
-        done = {opening for opening in openings if len(opening) == OPENING or _OPEN in opening}
+            following = {piece[:_OPENING]}
+        done = {opening for opening in openings if len(opening) == _OPENING or _OPEN in opening}
         openings = done | {
-            (head + tail)[:OPENING] for head in openings - done for tail in following
+            (head + tail)[:_OPENING] for head in openings - done for tail in following
         }
     return source, openings

@@ -46,9 +46,8 @@ def user_signs(memory: Memory, turn: Turn) -> tuple[Memory, tuple[Signal, ...]]:
         cues.drop("user_corrects", "user_repeats")
         cues.scale(["user_objects"], 0.5)
     if (reply.questions or now.asks) and not (reply.doubtful or user.objected):
-        cues.scale(
-            ["user_gives_up"], 0.4
-        )  # もういいです may only decline an offer, or lead to a question
+        # もういいです may only decline an offer, or lead to a question.
+        cues.scale(["user_gives_up"], 0.4)
     _aim(cues, venting=user.venting > 0 and not reply.missed)
     _settle_mixed(cues, going_badly=reply.doubtful or user.objected)
 
@@ -79,10 +78,9 @@ def user_signs(memory: Memory, turn: Turn) -> tuple[Memory, tuple[Signal, ...]]:
 def _starts_a_story(cues: Cues, turn: Turn) -> bool:
     """A game or a train may be just what the agent is for, so it takes a feeling about it too."""
     tells = cues.strength("user_tells_of_others")
-    felt = any(
-        abs(each.weight) > 0.5 and each.kind != "tone" for each in turn.affect.phrases if tells
-    )
-    return tells == 1 or felt
+    if tells in (0, 1):
+        return bool(tells)
+    return any(abs(each.weight) > 0.5 and each.kind != "tone" for each in turn.affect.phrases)
 
 
 def _another_item(user: UserMemory, now: Wording, cues: Cues) -> bool:
@@ -134,9 +132,8 @@ def _weigh_objection(cues: Cues, score: float, memory: Memory) -> None:
     # What the lexicon has already named is not counted twice.
     named = max(map(cues.strength, ("user_corrects", "user_puzzled", "user_negative")))
     # The model alone raises no alarm on an opening turn, nor beside a request for a person.
-    if not memory.user.recent or "user_asks_for_person" in cues:
-        strength = min(strength, 0.5)
-    cues.put("user_objects", min(strength, 1.0) - 0.5 * named)
+    most = 0.5 if not memory.user.recent or "user_asks_for_person" in cues else 1.0
+    cues.put("user_objects", min(strength, most) - 0.5 * named)
 
 
 def _aim(cues: Cues, *, venting: bool) -> None:

@@ -1,7 +1,6 @@
 """A linear model over a user turn's words, pairs of words and listed phrases."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from pathlib import Path
 from sys import intern
 
@@ -17,15 +16,18 @@ Weights = dict[str, complex]
 
 
 def features(analysis: Analysis, cues: Sequence[Signal]) -> list[str]:
-    words, others = _parts(analysis, cues)
-    return [*words, *map(" ".join, pairwise([tone.EDGE, *words, tone.EDGE])), *others]
+    return tone.counted_features(_words(analysis), analysis.evidence) + _labels(cues)
 
 
-def _parts(analysis: Analysis, cues: Sequence[Signal]) -> tuple[list[str], list[str]]:
+def _words(analysis: Analysis) -> list[str]:
     words = tone.words_of(analysis.words, ())
     if len(words) > _MOST_WORDS:
         del words[_MOST_WORDS // 2 : -_MOST_WORDS // 2]
-    return words, tone.summary(words, analysis.evidence) + [f"<{cue.name}>" for cue in cues]
+    return words
+
+
+def _labels(cues: Sequence[Signal]) -> list[str]:
+    return [f"<{cue.name}>" for cue in cues]
 
 
 class WordModel:
@@ -43,7 +45,8 @@ class WordModel:
         }
 
     def log_odds(self, analysis: Analysis, cues: Sequence[Signal]) -> complex:
-        words, others = _parts(analysis, cues)
+        words = _words(analysis)
+        others = tone.summary(words, analysis.evidence) + _labels(cues)
         total, pairs = 0j, self._known[tone.EDGE][1]
         for name in (*words, tone.EDGE, *others):
             if pairs and name in pairs:
