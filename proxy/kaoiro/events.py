@@ -10,8 +10,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from kaoiro.conversation.outcome import Action, AlarmKind, Arm, Tendency
+from kaoiro.conversation.outcome import Action, AlarmKind, Arm, Tendency, Tier
 from kaoiro.conversation.turn import Role
+from kaoiro.conversation.verdict import Cause, Resolution
 from kaoiro.observation import Observation, Status
 from kaoiro.privacy import TextPolicy
 from mlask import Emotion, Polarity
@@ -31,6 +32,23 @@ class SeenSignal(_Model):
     name: str
     strength: float
     phrase: str
+
+
+class SeenFailure(_Model):
+    turn: int | None
+    cause: Cause
+
+
+class SeenVerdict(_Model):
+    attitude: float
+    why: str
+    failures: tuple[SeenFailure, ...]
+    wants_person: bool
+    abusive: bool
+    outcome: Resolution
+    topic: str
+    turns: int
+    late: bool
 
 
 class Event(_Model):
@@ -77,10 +95,20 @@ class ReplyEvent(TurnEvent):
     failed: bool
 
 
+class VerdictEvent(TurnEvent):
+    type: Literal["verdict"] = "verdict"
+    verdict: SeenVerdict
+    risk: float
+    drifting: bool
+    recovered: bool
+
+
 class StaffEvent(TurnEvent):
     """An event that a person may act on. A sink fills `reference` and `link` if told to."""
 
     reasons: tuple[str, ...]
+    tier: Tier = Tier.FAST
+    verdict: SeenVerdict | None = None
     reference: str | None = None
     link: str | None = None
 
@@ -147,9 +175,17 @@ def _about(seen: Observation, policy: TextPolicy, part: int | str) -> dict[str, 
     }
 
 
-def turn_event(seen: Observation, policy: TextPolicy) -> UtteranceEvent | ReplyEvent:
+def turn_event(seen: Observation, policy: TextPolicy) -> UtteranceEvent | ReplyEvent | VerdictEvent:
     turn, affect, outcome = seen.turn, seen.turn.affect, seen.outcome
-    about = _about(seen, policy, turn.role.value)
+    about = _about(seen, policy, "verdict" if seen.verdict else turn.role.value)
+    if seen.verdict:
+        return VerdictEvent(
+            **about,
+            verdict=seen.shown_verdict(policy),
+            risk=outcome.risk,
+            drifting=outcome.drifting,
+            recovered=outcome.recovered,
+        )
     if turn.role is Role.AGENT:
         return ReplyEvent(
             **about, trouble=outcome.trouble, latency=turn.latency, failed=turn.failed
@@ -172,13 +208,16 @@ def turn_event(seen: Observation, policy: TextPolicy) -> UtteranceEvent | ReplyE
 def staff_event(seen: Observation, policy: TextPolicy, n: int) -> AlarmEvent | CounteractionEvent:
     """The turn's nth alarm or counteraction, counting the alarms first."""
     about, alarms = _about(seen, policy, n), seen.outcome.alarms
+    about["verdict"] = seen.shown_verdict(policy)
     if n < len(alarms):
-        return AlarmEvent(**about, kind=alarms[n].kind, reasons=alarms[n].reasons)
+        alarm = alarms[n]
+        return AlarmEvent(**about, kind=alarm.kind, reasons=alarm.reasons, tier=alarm.tier)
     decision = seen.decisions[n - len(alarms)]
     counteraction = decision.counteraction
     return CounteractionEvent(
         **about,
         reasons=counteraction.reasons,
+        tier=counteraction.tier,
         action=counteraction.action,
         rule=counteraction.rule,
         status=decision.status,

@@ -1,4 +1,4 @@
-"""What the pipeline hands to the sinks after each turn is saved."""
+"""What the pipeline hands to the sinks after each turn or verdict is saved."""
 
 from enum import StrEnum
 from functools import cached_property
@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from kaoiro.conversation.outcome import Counteraction, Outcome, Tendency
 from kaoiro.conversation.turn import Turn
+from kaoiro.conversation.verdict import Verdict
 from kaoiro.privacy import TEXT_LIMIT, TextPolicy, clipped, mask
 from kaoiro.text import encodable
 
@@ -53,12 +54,18 @@ class Observation(Struct, frozen=True, dict=True):
     """A keyed hash of the person, where the protocol names one."""
     reference: str | None = None
     """The bot's own conversation id. Only a sink whose operator opted in may show it."""
+    verdict: Verdict | None = None
+    """If given, this is the judge's answer and not a turn. `index` is then that of the latest turn,
+    which it does not supersede, and `turn` and `text` are empty. Publish `shown_verdict`."""
 
     def shown(self, policy: TextPolicy) -> str | None:
         """The text as the policy lets it be published, or None if it lets none be."""
-        if policy == TextPolicy.PHRASES:
+        if policy == TextPolicy.PHRASES or self.verdict:
             return None
         return self._masked if policy == TextPolicy.MASKED else encodable(clipped(self.text))
+
+    def shown_verdict(self, policy: TextPolicy) -> Verdict | None:
+        return self.verdict and shown_verdict(self.verdict, policy)
 
     def bounded(self) -> "Observation":
         """This observation with no more text than is ever shown, to be held in a queue."""
@@ -73,6 +80,16 @@ class Observation(Struct, frozen=True, dict=True):
     @cached_property
     def _clipped(self) -> "Observation":
         return replace(self, text=clipped(self.text))
+
+
+def shown_verdict(verdict: Verdict, policy: TextPolicy) -> Verdict:
+    """The verdict with as much of its text as the policy lets be published."""
+
+    def shown(text: str) -> str:
+        return {TextPolicy.FULL: text, TextPolicy.MASKED: mask(text)}.get(policy, "")
+
+    topic = verdict.topic if verdict.listed_topic else shown(verdict.topic)
+    return replace(verdict, why=shown(verdict.why), topic=topic)
 
 
 class Sink(Protocol):

@@ -358,14 +358,14 @@ def _name_end(tokens: Sequence[Token], named: Sequence[bool], i: int) -> int:
     return i
 
 
-def clipped(text: str) -> str:
-    """Cut a text to TEXT_LIMIT characters.
+def clipped(text: str, limit: int = TEXT_LIMIT) -> str:
+    """Cut a text to this many characters.
 
     If the cut goes through a number or an address, its first part is removed too, because masking
     would not recognise it.
     """
-    if len(text) <= TEXT_LIMIT:
+    if len(text) <= limit:
         return text
-    text = text[: TEXT_LIMIT - 1]
+    text = text[: limit - 1]
     tail = _CUT_SHORT.match(text[-_LONGEST_CUT:][::-1].translate(_FOLD))
     return text[: len(text) - (tail.end() if tail else 0)] + "…"

@@ -13,11 +13,13 @@ from kaoiro.config import Settings
 from kaoiro.console.history import MemoryHistory, ValkeyHistory
 from kaoiro.conversation import Reader, load_profile
 from kaoiro.errors import UsageError
+from kaoiro.judge.worker import Judge
 from kaoiro.observation import Sink
 from kaoiro.pipeline.deletion import delete
 from kaoiro.pipeline.pipeline import Pipeline
 from kaoiro.pipeline.posted import Assessment, PostedTurn, assess
 from kaoiro.pipeline.route import LiveRoute
+from kaoiro.privacy import TextPolicy
 from kaoiro.sinks.log import LogSink
 from kaoiro.sinks.metrics import Metrics
 from kaoiro.sinks.mqtt import MqttSink
@@ -33,7 +35,7 @@ _FLUSH_SECONDS = 4
 _NEED_RESTART = (
     *("host", "port", "admin_host", "admin_port", "admin_token", "metrics_open", "secret"),
     *("upstream_ca", "paper", "text", "window_seconds", "mqtt", "webhook", "log", "store"),
-    *("log_format", "limits"),
+    *("log_format", "limits", "judge"),
 )
 
 
@@ -73,10 +75,16 @@ class Service:
             self.current.reader,
             self.metrics,
             self.sinks,
-            self.history.forget,
+            self._erase,
             limits,
             acting=settings.act,
         )
+        self.judge: Judge | None = None
+        if settings.judge.url:
+            shares_text = settings.store and settings.text != TextPolicy.PHRASES
+            recall = self.history.texts if shares_text else None
+            self.judge = Judge(settings.judge, self.metrics, recall, limits.conversation_seconds)
+            self.pipeline.stages.judge = self.judge
 
     def agents(self) -> list[str]:
         return list(dict.fromkeys(route.agent for route in self.current.routes))
@@ -86,6 +94,7 @@ class Service:
         if isinstance(self.store, ValkeyStore):
             await self.store.check()
         work = [self.store.run(), *(sink.run() for sink in self.sinks)]
+        work += [self.judge.run()] if self.judge else []
         tasks = [asyncio.create_task(job) for job in work]
         try:
             yield
@@ -94,6 +103,8 @@ class Service:
                 async with asyncio.timeout(_FLUSH_SECONDS):
                     await self.pipeline.paragraphs.flush()
                     await self.pipeline.budget.flush()
+                    if self.judge:
+                        await self.judge.flush()
                     await asyncio.gather(*(sink.flush() for sink in self.sinks))
             except TimeoutError:
                 logger.warning("stopping with events undelivered")
@@ -113,8 +124,13 @@ class Service:
         hashers = [route.hasher(tenant) for route in self.current.routes]
         keys, live = await delete(self.store, hashers, name)
         for key in keys:
-            await self.history.forget(key)
+            await self._erase(key)
         return live
+
+    async def _erase(self, key: str) -> None:
+        if self.judge:
+            self.judge.forget(key)
+        await self.history.forget(key)
 
     async def reload(self) -> list[str]:
         """Returns the changed settings that need a restart. A bad file changes nothing."""
@@ -161,7 +177,11 @@ class Service:
             raise UsageError(str(error)) from None
         profile = load_profile(settings.profile)
         routes = tuple(LiveRoute(r, settings, profile, self._secret) for r in settings.all_routes)
-        return _Reloadable(settings, analyzer, Reader(analyzer), routes)
+        rules = [rule for route in settings.all_routes for rule in route.rules]
+        if not self.started_with.judge.url and (idle := [r.name for r in rules if r.needs_judge]):
+            logger.warning("rule %r never acts, because there is no --judge", idle[0])
+        reader = Reader(analyzer, (phrase for rule in rules for phrase in rule.phrases))
+        return _Reloadable(settings, analyzer, reader, routes)
 
     def _configured_sinks(self, settings: Settings) -> list[Sink]:
         sinks: list[Sink] = []

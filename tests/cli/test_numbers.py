@@ -8,7 +8,7 @@ import pytest
 from kaoiro.config import load_settings
 from kaoiro.conversation import load_profile
 from kaoiro.errors import UsageError
-from kaoiro.evaluation.replay.journal import Journal
+from kaoiro.evaluation.journal import Journal
 from kaoiro.transcripts import read_conversations
 from mlask import LexiconError, loader
 from mlask.tables import read_table

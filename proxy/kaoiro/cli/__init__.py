@@ -7,7 +7,18 @@ from typing import Annotated
 
 import typer
 
-from kaoiro.cli import analyze, calibrate, compare, correlate, demo, lexicon, replay, report, serve
+from kaoiro.cli import (
+    analyze,
+    calibrate,
+    compare,
+    correlate,
+    demo,
+    judge,
+    lexicon,
+    replay,
+    report,
+    serve,
+)
 from kaoiro.errors import UsageError
 from kaoiro.text import printable
 from mlask import LexiconError
@@ -18,6 +29,7 @@ for command in (
     serve.serve,
     analyze.analyze,
     report.report,
+    judge.judge,
     compare.compare,
     correlate.correlate,
     replay.replay,

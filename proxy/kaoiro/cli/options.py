@@ -14,7 +14,7 @@ import math
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
@@ -57,6 +57,18 @@ KeywordsFile = Annotated[
         "--keywords", metavar="FILE", help="Your keyword groups, for ArabChat's measures."
     ),
 ]
+JudgeUrl = Annotated[
+    str | None,
+    typer.Option(
+        "--judge",
+        metavar="URL",
+        help="An OpenAI-compatible server, ending in /v1, whose model also reads each chat. "
+        "Its key is KAOIRO_JUDGE__API_KEY.",
+    ),
+]
+JudgeModel = Annotated[
+    str | None, typer.Option("--judge-model", metavar="NAME", help="The judge's model.")
+]
 
 
 def finite(value: float) -> float:
@@ -69,6 +81,11 @@ def finite(value: float) -> float:
 Alpha = Annotated[
     float, typer.Option(min=0.0001, max=0.5, callback=finite, help="The level of significance.")
 ]
+
+VerdictSource = Callable[
+    ["Transcripts", "Progress", Callable[[str], None]], Iterable["Conversation"]
+]
+"""Gives the conversations with the judge's verdicts added."""
 
 _MOST_JOBS = 8  # each holds its own lexicons and weights, and all must fit in 1 GB
 _SETTINGS = ("CONFIG", "PAPER", "PROFILE", "OVERLAYS", "TONE")
@@ -91,6 +108,7 @@ class LogLoader:
     tone: Path | None = None
     rescore: bool = False
     jobs: int = 1
+    config: Path | None = None
 
     def read(self, paths: Sequence[Path]) -> Iterator["Conversation"]:
         with _progress() as progress, self._transcripts(paths, progress, warn) as transcripts:
@@ -98,14 +116,18 @@ class LogLoader:
             yield from transcripts
 
     def score(
-        self, paths: Sequence[Path], notify: Callable[[str], None] = warn
+        self,
+        paths: Sequence[Path],
+        notify: Callable[[str], None] = warn,
+        verdicts: VerdictSource | None = None,
     ) -> Iterator["Scored"]:
         from kaoiro.evaluation.scoring import score
 
         with _progress() as progress, self._transcripts(paths, progress, notify) as transcripts:
+            conversations = verdicts(transcripts, progress, notify) if verdicts else transcripts
             task = progress.add_task("Scoring", total=transcripts.turns)
             for scored in score(
-                transcripts,
+                conversations,
                 paper=self.paper,
                 profile=self.profile,
                 overlays=self.overlays,
@@ -233,7 +255,7 @@ def _loader(
         overlays, tone = settings.overlays, settings.tone
     jobs = jobs or min(_cores(), _MOST_JOBS)
     weights = load_profile(profile) if profile else None
-    return LogLoader(columns, paper, weights, overlays, tone, rescore, jobs)
+    return LogLoader(columns, paper, weights, overlays, tone, rescore, jobs, config)
 
 
 def _cores() -> int:

@@ -5,7 +5,17 @@ from typing import Annotated
 
 import typer
 
-from kaoiro.cli.options import Json, KeywordsFile, LogLoader, Logs, reads_logs, warn
+from kaoiro.cli.judge import verdict_source
+from kaoiro.cli.options import (
+    Json,
+    JudgeModel,
+    JudgeUrl,
+    KeywordsFile,
+    LogLoader,
+    Logs,
+    reads_logs,
+    warn,
+)
 from kaoiro.cli.output import check_output
 
 
@@ -26,15 +36,30 @@ def report(
     top: Annotated[
         int, typer.Option(min=0, help="How many of the worst conversations and replies to show.")
     ] = 10,
+    judge: JudgeUrl = None,
+    judge_model: JudgeModel = None,
+    journal: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Keep the judge's answers here, so that none is paid for twice.",
+            show_default="a hidden file beside the first log",
+        ),
+    ] = None,
+    verdicts: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="OpenAI Batch output for `kaoiro judge`. Repeatable."),
+    ] = None,
 ) -> None:
     """Show attitude and engagement in logged conversations, and where they went wrong."""
     from kaoiro.evaluation.report.run import Outputs, run_report
 
     for path in html, csv:
         if path and str(path) != "-":
-            check_output(path, filter(None, [*logs, keywords]))
+            check_output(path, filter(None, [*logs, keywords, journal, *(verdicts or ())]))
+    source = verdict_source(logs, loader, judge, judge_model, verdicts or (), journal)
     run_report(
-        lambda notify: loader.score(logs, notify),
+        lambda notify: loader.score(logs, notify, source),
         Outputs(json=json, html=html, csv=csv, inputs=logs),
         keywords=loader.keywords(keywords),
         zone=loader.columns.timezone,

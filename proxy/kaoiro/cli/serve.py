@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from kaoiro.cli.options import JudgeModel, JudgeUrl
 from kaoiro.errors import UsageError
 
 Host = Annotated[str | None, Option(help="Address of the proxy port.", show_default="127.0.0.1")]
@@ -51,6 +52,8 @@ def serve(
     ] = None,
     store: Store = None,
     log: Annotated[Path | None, Option(help="Record masked conversations for `report`.")] = None,
+    judge: JudgeUrl = None,
+    judge_model: JudgeModel = None,
     no_proxy: Annotated[
         bool, Option("--no-proxy", help="Open only the admin port, for turns that the bot posts.")
     ] = False,
@@ -59,7 +62,10 @@ def serve(
     flags = {name: value for name, value in locals().items() if name != "no_proxy"}
     from kaoiro import app, logs
     from kaoiro.config import Settings, load_settings
+    from kaoiro.config.loading import judge_flags
     from kaoiro.service import Service
+
+    flags["judge"] = judge_flags(judge, flags.pop("judge_model"))
 
     def load() -> Settings:
         settings = load_settings(**flags)
@@ -67,6 +73,8 @@ def serve(
             raise UsageError(
                 "say where the agent listens: --upstream URL, or [[routes]] in --config"
             )
+        if judge_model and not settings.judge.url:
+            raise UsageError("--judge-model needs --judge URL")
         return settings
 
     logs.configure(load().log_format)

@@ -13,15 +13,16 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 
 from kaoiro.config.settings import Limits, Route, Settings, Upstream
 from kaoiro.errors import UsageError
+from kaoiro.judge.options import JudgeOptions
 from kaoiro.sinks.options import LogOptions, MqttOptions, WebhookOptions
 from mlask.format_version import check_version
 
 _VERSION = 1
 _INTEGER_BITS = 63  # tomllib takes more, which overflow in the HTTP parser
-_SHORTHANDS = {"mqtt": "url", "webhook": "url", "log": "path"}
+_SHORTHANDS = {"mqtt": "url", "webhook": "url", "log": "path", "judge": "url"}
 _PATHS = ("profile", "overlays", "tone", "upstream_ca", "ca_file", "cert_file", "key_file")
 # The operator names the keys of these, and may well have a field called "profile".
-_OWN_KEYS = ("ignore", "reply_end", "headers")
+_OWN_KEYS = ("ignore", "reply_end", "headers", "parameters")
 _TABLES: dict[str | int, type[BaseModel]] = {
     "limits": Limits,
     "routes": Route,
@@ -29,6 +30,7 @@ _TABLES: dict[str | int, type[BaseModel]] = {
     "mqtt": MqttOptions,
     "webhook": WebhookOptions,
     "log": LogOptions,
+    "judge": JudgeOptions,
 }
 
 
@@ -54,6 +56,11 @@ def load_settings(config: Path | str | None = None, **flags: Any) -> Settings:
         return Settings.model_validate(merged)
     except ValidationError as error:
         raise UsageError(_describe(error.errors()[0], merged)) from None
+
+
+def judge_flags(url: str | None, model: str | None) -> dict[str, str] | None:
+    """`--judge` and `--judge-model`, as the part of the `[judge]` table that they set."""
+    return {key: value for key, value in (("url", url), ("model", model)) if value} or None
 
 
 def _expanded(source: dict[str, Any]) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from pydantic import (
 from yarl import URL
 
 from kaoiro.conversation import DEFAULT_RULES, Rule
+from kaoiro.judge.options import JudgeOptions
 from kaoiro.privacy import TextPolicy
 from kaoiro.protocols import ProtocolOptions
 from kaoiro.sinks.options import LogOptions, MqttOptions, WebhookOptions
@@ -175,6 +176,7 @@ class Settings(_RouteDefaults):
     profile: Path | None = None
     overlays: tuple[Path, ...] = ()
     tone: Path | None = None
+    judge: JudgeOptions = JudgeOptions()
 
     text: TextPolicy = TextPolicy.PHRASES
     window_seconds: Seconds = 900
@@ -204,6 +206,8 @@ class Settings(_RouteDefaults):
     def _check_together(self) -> Self:
         if self.store and not self.secret:
             raise ValueError("--store needs KAOIRO_SECRET, the same on every replica")
+        if self.paper and self.judge.url:
+            raise ValueError("--paper is the published method alone, so it takes no --judge")
         places = [(route.host, route.path) for route in self.all_routes if route.upstream]
         if twice := [place for place in places if places.count(place) > 1]:
             raise ValueError(f"two routes take {twice[0][0] or ''}{twice[0][1] or '/'}")

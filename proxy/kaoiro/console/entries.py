@@ -1,4 +1,4 @@
-"""The history's record of one turn."""
+"""The history's record of one turn or verdict."""
 
 from collections.abc import Iterable
 from typing import Self
@@ -7,10 +7,12 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kaoiro.conversation import Affect, Outcome, Role
+from kaoiro.conversation import Affect, Outcome, Role, Verdict
 from kaoiro.observation import Decision, Observation
+from kaoiro.privacy import TextPolicy
 
-VERSION = 1
+VERSION = 2
+"""A verdict has this version. A turn is still written as version 1, which has no verdicts."""
 
 
 class HistoryEntry(Struct, gc=False):
@@ -30,12 +32,13 @@ class HistoryEntry(Struct, gc=False):
     outcome: Outcome
     decisions: tuple[Decision, ...]
     counts: bool
+    verdict: Verdict | None = None
 
     @classmethod
     def of(cls, seen: Observation, text: str | None) -> Self:
         turn, outcome = seen.turn, seen.outcome
         return cls(
-            VERSION,
+            VERSION if seen.verdict else 1,
             seen.conversation,
             seen.agent,
             seen.index,
@@ -49,6 +52,7 @@ class HistoryEntry(Struct, gc=False):
             replace(outcome, counteractions=()) if outcome.counteractions else outcome,
             seen.decisions,
             seen.counts,
+            seen.shown_verdict(TextPolicy.PHRASES),
         )
 
 
@@ -73,11 +77,12 @@ def decode(record: bytes) -> HistoryEntry:
 def current_turns(entries: Iterable[HistoryEntry]) -> list[HistoryEntry]:
     """The turns in order, without those that an edit or a regenerated reply superseded.
 
-    Replicas write in their own time, so the order of arrival only breaks ties.
+    Each verdict follows the turn after which it came, and supersedes nothing. Replicas write in
+    their own time, so the order of arrival only breaks ties.
     """
     turns: list[HistoryEntry] = []
     for entry in sorted(entries, key=lambda entry: (entry.at, entry.index)):
-        while turns and turns[-1].index >= entry.index:
-            turns.pop()
+        if not entry.verdict and turns and turns[-1].index >= entry.index:
+            turns = [each for each in turns if each.verdict or each.index < entry.index]
         turns.append(entry)
     return turns

@@ -19,10 +19,11 @@ from kaoiro.console.storage import (
 )
 from kaoiro.console.valkey_storage import ClientGetter, ValkeyStorage
 from kaoiro.conversation import Role
-from kaoiro.observation import Observation
+from kaoiro.observation import Observation, shown_verdict
 from kaoiro.outage import Outage
 from kaoiro.privacy import TextPolicy
 from kaoiro.sinks.metrics import Metrics
+from kaoiro.text import shortened
 
 logger = logging.getLogger(__name__)
 
@@ -130,6 +131,11 @@ class History:
             self._unreadable.ended()
         return {name: turns for name, turns in read.items() if turns}
 
+    async def texts(self, name: str) -> list[tuple[int, Role, str, bool]]:
+        """The index, role, text and failure of each turn whose text is kept."""
+        turns = (await self.turns([name])).get(name, ())
+        return [(t.index, t.role, t.text, t.failed) for t in turns if t.text is not None]
+
     @contextlib.contextmanager
     def tracing(self, reference: str) -> Iterator[list[Observation]]:
         """Gather what is observed meanwhile in the conversation that a client gave this name."""
@@ -147,6 +153,7 @@ class History:
                 continue
             if not self._keeps_text:  # written before the setting changed, or by another replica
                 entry.text = None
+                entry.verdict = entry.verdict and shown_verdict(entry.verdict, self.text_policy)
             yield entry
 
     async def _deliver(self) -> bool:
@@ -157,7 +164,7 @@ class History:
             for entry, source in arrived:
                 if source:
                     await asyncio.sleep(0)  # the chat goes first
-                    entry.text = self._shown(source)
+                    self._add_text(entry, source)
                 self._ready.append(entry)
             arrived, source = [], None  # so that no raw text waits for a slow store
             with self._logging_failures():
@@ -174,13 +181,14 @@ class History:
             self._filled.set()
             return False
 
-    def _shown(self, seen: Observation) -> str | None:
+    def _add_text(self, entry: HistoryEntry, seen: Observation) -> None:
         try:
-            allowed = seen.shown(self.text_policy) or ""
+            if seen.verdict:
+                entry.verdict = seen.shown_verdict(self.text_policy)
+            else:
+                entry.text = shortened(seen.shown(self.text_policy) or "", _TEXT_LIMIT)
         except Exception as error:
             self._outage.failed(type(error).__name__)  # its message may quote the user
-            return None
-        return allowed if len(allowed) <= _TEXT_LIMIT else allowed[: _TEXT_LIMIT - 1] + "…"
 
     def _additions(self, entries: Sequence[HistoryEntry]) -> list[NewEntries]:
         additions: dict[str, NewEntries] = {}
@@ -202,9 +210,9 @@ class History:
             if entry.counts:
                 for alarm in outcome.alarms:
                     head.needs |= NEEDS[alarm.kind]
-            if entry.role is Role.USER and outcome.drifting:
+            if outcome.drifting and (entry.role is Role.USER or outcome.alarms):
                 head.needs |= DRIFT
-            elif entry.role is Role.USER:
+            elif entry.role is Role.USER or outcome.recovered:
                 head.needs &= ~DRIFT
                 addition.calmed = True
         return list(additions.values())

@@ -1,7 +1,7 @@
 """What the page is told: the history, summed up and ranked."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from operator import attrgetter
 from typing import Any
@@ -11,13 +11,14 @@ from msgspec.structs import replace
 from kaoiro.console.entries import HistoryEntry
 from kaoiro.console.history import WINDOWS, History
 from kaoiro.console.storage import DRIFT, NEEDS, ConversationHead, GaugeTally
-from kaoiro.conversation import Role
+from kaoiro.conversation import Role, Tier
 from mlask import Kind
 
 _LISTED = 50
 _RECENT_CONVERSATIONS = 30
 _RECENT_UTTERANCES = 60
-_LAST_TURNS = 16
+_LAST_TURNS = 24
+_RANKED = 8
 _QUIET_SECONDS = 900
 _STEPS = 30
 _ENOUGH_TO_COMPARE = 5
@@ -56,6 +57,7 @@ async def overview(history: History, agents: Sequence[str], only: str | None) ->
             for agent, own in by_agent.items()
         ],
         "conversations": [_row(head, turns[head.id]) for head in ranked if head.id in turns],
+        "findings": _findings(turns.values()),
         "utterances": [
             {"conversation": turn.conversation, "index": turn.index, "at": turn.at}
             | {"text": turn.text, "affect": turn.affect}
@@ -87,6 +89,7 @@ def _about(head: ConversationHead) -> View:
 
 def _row(head: ConversationHead, turns: Sequence[HistoryEntry]) -> View:
     said = [turn for turn in turns if turn.role is Role.USER]
+    scored = [t for t in turns if t.verdict or (t.role is Role.USER and not t.affect.foreign)]
     newest_first = [turn.outcome for turn in reversed(turns)]
     reasons = [reason for o in newest_first for alarm in o.alarms for reason in alarm.reasons]
     signals = [signal.name for outcome in newest_first[:4] for signal in outcome.signals]
@@ -103,11 +106,31 @@ def _row(head: ConversationHead, turns: Sequence[HistoryEntry]) -> View:
     return _about(head) | {
         "turns": turns[-1].index + 1,
         "curve": [turn.outcome.attitude for turn in said if not turn.affect.foreign],
+        "attitude": scored[-1].outcome.attitude if scored else None,
+        "judged": any(a.tier is Tier.JUDGE for o in newest_first for a in o.alarms),
         "drifting": newest_first[0].drifting,
         "recovered": any(outcome.recovered for outcome in newest_first),
         "signals": list(dict.fromkeys(reasons + signals if head.needs else signals))[:3],
         "text": said[-1].text if said else None,
         "phrases": [p for p in phrases if not any(p in q and p != q for q in phrases)][:5],
+    }
+
+
+def _findings(conversations: Iterable[Sequence[HistoryEntry]]) -> View:
+    """The judge's causes and topics, ranked by conversations, and how many of each went badly."""
+    judged, causes, topics, failing = 0, Counter[str](), Counter[str](), Counter[str]()
+    for entries in conversations:
+        if verdicts := [entry.verdict for entry in entries if entry.verdict]:
+            judged += 1
+            causes.update({cause for verdict in verdicts for cause in verdict.causes})
+            if topic := verdicts[-1].topic:
+                topics[topic] += 1
+                failing[topic] += verdicts[-1].attitude < 0
+    ranked = sorted(topics, key=lambda topic: (-failing[topic], -topics[topic]))
+    return {
+        "judged": judged,
+        "causes": sorted(causes.items(), key=lambda each: (-each[1], each[0]))[:_RANKED],
+        "topics": [(topic, topics[topic], failing[topic]) for topic in ranked[:_RANKED]],
     }
 
 

@@ -11,6 +11,8 @@ attitude       our estimate, -1 to 1, of how the user regards the agent
 trouble        how likely it is, 0 to 1, that an agent's turn failed
 pressure       recent bad signals minus good ones; drift starts when it reaches a threshold
 profile        the weights of the signals, and that threshold
+verdict        the judge's answer about the whole conversation, which `step` takes like a turn
+tier           who raised an alarm: the fast tier, which is this package's signals, or the judge
 rule           conditions, and the counteractions that are due when they hold
 level          how many times a rule's trigger has occurred in the conversation
 arm            whether a conversation is treated or held out for comparison
@@ -24,6 +26,7 @@ from kaoiro.conversation.outcome import (
     Counteraction,
     Outcome,
     Tendency,
+    Tier,
 )
 from kaoiro.conversation.profile import Profile, load_profile
 from kaoiro.conversation.reader import Reader
@@ -32,6 +35,7 @@ from kaoiro.conversation.signals import SIGNALS
 from kaoiro.conversation.state import Policy, State, start
 from kaoiro.conversation.transition import step
 from kaoiro.conversation.turn import Affect, Phrase, Role, Signal, Turn
+from kaoiro.conversation.verdict import Cause, Failure, Resolution, Verdict
 
 __all__ = [
     "DEFAULT_RULES",
@@ -41,18 +45,23 @@ __all__ = [
     "Alarm",
     "AlarmKind",
     "Arm",
+    "Cause",
     "Counteraction",
+    "Failure",
     "Outcome",
     "Phrase",
     "Policy",
     "Profile",
     "Reader",
+    "Resolution",
     "Role",
     "Rule",
     "Signal",
     "State",
     "Tendency",
+    "Tier",
     "Turn",
+    "Verdict",
     "load_profile",
     "start",
     "step",

@@ -5,6 +5,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from kaoiro.conversation.turn import Signal
+from kaoiro.conversation.verdict import Cause
 
 
 class Tendency(StrEnum):
@@ -31,10 +32,16 @@ class Arm(StrEnum):
     HOLDOUT = "holdout"
 
 
+class Tier(StrEnum):
+    FAST = "fast"
+    JUDGE = "judge"
+
+
 class Alarm(Struct, frozen=True):
     kind: AlarmKind
     reasons: tuple[str, ...]
     """Signal names, the most important first."""
+    tier: Tier = Tier.FAST
 
 
 class Counteraction(Struct, frozen=True):
@@ -46,10 +53,11 @@ class Counteraction(Struct, frozen=True):
     upstream: str = ""
     """The name of a reroute's target."""
     held_out: bool = False
+    tier: Tier = Tier.FAST
 
 
 class Outcome(Struct, frozen=True):
-    """The conversation's figures after one turn, and what that turn set off."""
+    """The conversation's figures after one turn or verdict, and what it set off."""
 
     attitude: float
     engagement: float | None
@@ -67,3 +75,6 @@ class Outcome(Struct, frozen=True):
     """This turn ended an episode of drift."""
     alarms: tuple[Alarm, ...] = ()
     counteractions: tuple[Counteraction, ...] = ()
+    new_causes: tuple[Cause, ...] = ()
+    """Those of a verdict that no earlier verdict on the conversation named."""
+    new_topic: bool = False

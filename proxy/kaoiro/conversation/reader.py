@@ -1,5 +1,6 @@
 """Reads a text into a `Turn`, which is all that can be known of it without its conversation."""
 
+from collections.abc import Iterable
 from itertools import accumulate
 
 from kaoiro.conversation.digest import digest_of
@@ -7,6 +8,7 @@ from kaoiro.conversation.emotion_cues import add_emotion_cues
 from kaoiro.conversation.lang.ja.text_rules import clause_text, without_quotations
 from kaoiro.conversation.objection import HEADS, learned_cues, shipped
 from kaoiro.conversation.phrases import shipped_signal_lexicon
+from kaoiro.conversation.rule_phrases import RulePhrases
 from kaoiro.conversation.turn import Affect, Phrase, Role, Signal, Turn
 from mlask import Analysis, Analyzer
 from mlask.lang.ja.normalization import normalize
@@ -20,8 +22,9 @@ _NO_AFFECT = Affect()
 
 
 class Reader:
-    def __init__(self, analyzer: Analyzer) -> None:
+    def __init__(self, analyzer: Analyzer, rule_phrases: Iterable[str] = ()) -> None:
         self._analyzer = analyzer
+        self._rule_phrases = RulePhrases(rule_phrases)
         self._phrases = shipped_signal_lexicon()
         for name in HEADS:
             shipped(name)  # load the weights now, so that the first turn does not wait
@@ -41,14 +44,17 @@ class Reader:
 
     def _read_user(self, text: str) -> Turn:
         analysis = self._analyzer.analyze(text)
+        named = self._rule_phrases.find(analysis.words)
         if analysis.foreign:
-            return Turn(Role.USER, len(text), Affect(foreign=True))
+            return Turn(Role.USER, len(text), Affect(foreign=True), rule_phrases=named)
         clauses, listed = listed_cues(analysis)
         digest = digest_of(clauses)
         cues = add_emotion_cues(listed, analysis)
         if digest.text_hash:
             cues = (*cues, *learned_cues(analysis, listed))
-        return Turn(Role.USER, len(text), _affect(analysis), cues=cues, digest=digest)
+        return Turn(
+            Role.USER, len(text), _affect(analysis), cues=cues, digest=digest, rule_phrases=named
+        )
 
 
 def listed_cues(analysis: Analysis) -> tuple[str, tuple[Signal, ...]]:

@@ -1,6 +1,7 @@
 """A rule has conditions and actions. Each is one `[[rules]]` table of the config file."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import Annotated, Any, NamedTuple, Self
@@ -19,9 +20,13 @@ from pydantic import (
 from kaoiro.conversation.lang.ja import texts
 from kaoiro.conversation.outcome import Action, Counteraction
 from kaoiro.conversation.signals import SIGNALS
+from kaoiro.conversation.verdict import Cause
+from mlask.lang.ja import JAPANESE
 
 _LONGEST_TEXT = 4000  # characters; a hint is sent with a request, and is paid for in tokens
 _LONGEST_NAME = 64  # characters; a rule's name is stored in the state and sent in events
+_LONGEST_PHRASE = 64  # characters
+_PLACEHOLDERS = ("advice", "reasons", "phrases")
 _MOST_ADVICE = 2  # sentences in one hint, which has to stay short enough to follow
 
 
@@ -31,15 +36,26 @@ class Trigger(StrEnum):
     ABUSE = "abuse"
     RECOVERY = "recovery"
     TURN = "turn"  # any user turn
+    VERDICT = "verdict"  # any answer of the judge
+
+
+class Findings(NamedTuple):
+    """What a rule can ask for beside signals. A turn has the first, and a verdict the others."""
+
+    phrases: tuple[str, ...] = ()
+    causes: tuple[Cause, ...] = ()
+    topic: str = ""
 
 
 class Occurrence(NamedTuple):
     level: int
     """How many times this trigger has occurred in the conversation, including this time."""
     reasons: tuple[str, ...]
+    findings: Findings = Findings()
 
 
 Text = Annotated[str, Field(min_length=1, max_length=_LONGEST_TEXT, pattern=r"\S")]
+Words = Annotated[str, Field(max_length=_LONGEST_PHRASE, pattern=r"\S")]
 Count = Annotated[int, Field(ge=1, strict=True)]
 Attitude = Annotated[float, Field(ge=-1, le=1)]
 
@@ -53,6 +69,12 @@ class Rule(BaseModel):
     max_level: Count | None = None
     signals: tuple[str, ...] = ()
     """At least one of these is among the reasons."""
+    phrases: tuple[Words, ...] = ()
+    """The user's turn holds at least one of these."""
+    causes: tuple[Cause, ...] = ()
+    """The verdict finds a new failure with one of these causes."""
+    topics: tuple[Words, ...] = ()
+    """The verdict gives a new topic that holds one of these."""
     attitude_below: Attitude | None = None
     attitude_above: Attitude | None = None
     cooldown: Annotated[int, Field(ge=0, strict=True)] = 0
@@ -86,9 +108,22 @@ class Rule(BaseModel):
     @classmethod
     def _known_placeholders(cls, text: str | None) -> str | None:
         for name in re.findall(r"\{([a-z_]+)\}", text or ""):
-            if name not in ("advice", "reasons"):
-                raise ValueError(f"{{{name}}} is unknown; use {{advice}} or {{reasons}}")
+            if name not in _PLACEHOLDERS:
+                raise ValueError(
+                    f"{{{name}}} is unknown; use {{advice}}, {{reasons}} or {{phrases}}"
+                )
         return text
+
+    @field_validator("phrases")
+    @classmethod
+    def _phrases_have_words(cls, phrases: tuple[str, ...]) -> tuple[str, ...]:
+        for phrase in phrases:
+            JAPANESE.phrase_key(phrase)
+        return phrases
+
+    @property
+    def needs_judge(self) -> bool:
+        return bool(self.causes or self.topics) or self.on is Trigger.VERDICT
 
     @field_validator("signals")
     @classmethod
@@ -110,6 +145,11 @@ class Rule(BaseModel):
             other_trigger = self.on in URGENT.values() and URGENT.get(name) is not self.on
             if other_trigger or (self.on is Trigger.DRIFT and SIGNALS[name].good):
                 raise ValueError(f'{name} is never a reason for on = "{self.on}"; use on = "turn"')
+        if self.needs_judge and (self.phrases or self.on is Trigger.TURN):
+            raise ValueError(
+                'phrases are found in a turn (on = "turn"), and causes and topics in a verdict '
+                '(on = "verdict"), so it could never act'
+            )
         low, high = self.attitude_above, self.attitude_below
         if (-1 if low is None else low) >= (1 if high is None else high):
             raise ValueError("no attitude lies in its range, so it could never act")
@@ -173,8 +213,8 @@ def apply_rules(
     attitude: float,
     holdout: bool,
 ) -> tuple[RuleFirings, tuple[Counteraction, ...]]:
-    """The counteractions of one user turn. Every notice is kept, but only the first hint, reply
-    and reroute.
+    """The counteractions of one user turn or verdict. Every notice is kept, but only the first
+    hint, reply and reroute.
     """
     due = [
         rule
@@ -189,7 +229,8 @@ def apply_rules(
     fired = dict(fired)
     counteractions: list[Counteraction] = []
     for rule in due:
-        reasons = occurrences[rule.on].reasons
+        _, reasons, findings = occurrences[rule.on]
+        phrases = [phrase for phrase in rule.phrases if phrase in findings.phrases]
         held_out = holdout and not _is_urgent(rule, occurrences[rule.on])
         taken = {each.action for each in counteractions} - {Action.NOTIFY}
         actions = sorted(rule.actions_used() - taken)
@@ -200,7 +241,7 @@ def apply_rules(
                     action,
                     rule.name,
                     reasons,
-                    text="" if reroutes else fill_placeholders(value, reasons),
+                    text="" if reroutes else fill_placeholders(value, reasons, phrases),
                     upstream=value if reroutes else "",
                     held_out=held_out and action is not Action.NOTIFY,
                 )
@@ -210,11 +251,12 @@ def apply_rules(
     return fired, tuple(counteractions)
 
 
-def fill_placeholders(text: str, reasons: Sequence[str]) -> str:
-    """Replace {advice} with advice on the main reasons, and {reasons} with all their labels."""
+def fill_placeholders(text: str, reasons: Sequence[str], phrases: Sequence[str] = ()) -> str:
+    """Fill in advice on the main reasons, the labels of all, and the phrases that matched."""
     advice = [texts.ADVICE[reason] for reason in reasons if reason in texts.ADVICE]
     labels = [texts.LABELS[reason] for reason in reasons if reason in texts.LABELS]
     text = text.replace("{advice}", "".join(advice[:_MOST_ADVICE]))
+    text = text.replace("{phrases}", texts.LABEL_SEPARATOR.join(phrases) or "-")
     return text.replace("{reasons}", texts.LABEL_SEPARATOR.join(labels) or "-")
 
 
@@ -224,12 +266,21 @@ def _is_urgent(rule: Rule, occurrence: Occurrence) -> bool:
 
 
 def _conditions_hold(rule: Rule, occurrence: Occurrence, attitude: float) -> bool:
+    found = occurrence.findings
     return (
         rule.min_level <= occurrence.level <= (rule.max_level or occurrence.level)
         and (not rule.signals or not set(rule.signals).isdisjoint(occurrence.reasons))
+        and (not rule.phrases or not set(rule.phrases).isdisjoint(found.phrases))
+        and (not rule.causes or not set(rule.causes).isdisjoint(found.causes))
+        and (not rule.topics or any(folded(each) in folded(found.topic) for each in rule.topics))
         and (rule.attitude_below is None or attitude < rule.attitude_below)
         and (rule.attitude_above is None or attitude > rule.attitude_above)
     )
+
+
+def folded(topic: str) -> str:
+    """A topic as it is compared, whatever its width and letter case."""
+    return unicodedata.normalize("NFKC", topic).casefold().strip()
 
 
 def _may_act_again(rule: Rule, fired: RuleFirings, user_turn: int) -> bool:

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from kaoiro.conversation.context import DialogueContext
 from kaoiro.conversation.drift import Drift
-from kaoiro.conversation.outcome import Arm, Tendency
+from kaoiro.conversation.outcome import Arm, Counteraction, Outcome, Tendency
 from kaoiro.conversation.profile import Profile, load_profile
 from kaoiro.conversation.rules import (
     DEFAULT_RULES,
@@ -18,10 +18,13 @@ from kaoiro.conversation.rules import (
     RuleFirings,
     Trigger,
 )
-from kaoiro.conversation.turn import Strengths
+from kaoiro.conversation.scores import attitude_of, impression_of, rounded
+from kaoiro.conversation.turn import Signal, Strengths
+from kaoiro.conversation.verdict import JudgeState
 from kaoiro.errors import UsageError
 
 _ARM_HASH_BYTES = 6  # a float holds this many exactly, so the share below is always less than 1
+_PAPER_ATTITUDE = {Tendency.POSITIVE: 1.0, Tendency.NEGATIVE: -1.0, Tendency.UNDETERMINED: 0.0}
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class Policy:
 
 
 class State(Struct, frozen=True, array_like=True):
-    """All that `step` keeps of a conversation. Its size is bounded, and it holds no text.
+    """All that `step` keeps of a conversation. Its size is bounded, and it holds no user's text.
 
     It and its parts are stored as arrays. Add a new field at the end, with a default.
     """
@@ -69,6 +72,9 @@ class State(Struct, frozen=True, array_like=True):
     """For each trigger: how many times it has come up, and at which user turn it last did."""
     fired: RuleFirings = {}
     context: DialogueContext = DialogueContext()
+    judge: JudgeState = JudgeState()
+    waiting: tuple[Counteraction, ...] = ()
+    """Those that a verdict set off, which go with the user's next turn."""
 
 
 def start(conversation_id: str, policy: Policy) -> State:
@@ -77,3 +83,21 @@ def start(conversation_id: str, policy: Policy) -> State:
     digest = blake2b(name, digest_size=_ARM_HASH_BYTES, person=b"arm")
     held_out = int.from_bytes(digest.digest()) / 256**_ARM_HASH_BYTES < policy.holdout
     return State(arm=Arm.HOLDOUT if held_out else Arm.TREATED)
+
+
+def outcome_of(
+    state: State, signals: tuple[Signal, ...], trouble: float | None, policy: Policy
+) -> Outcome:
+    """The figures of a state, without alarms or counteractions."""
+    drift, profile = state.drift, policy.profile
+    if policy.paper:
+        attitude = _PAPER_ATTITUDE[state.tendency]
+    elif state.pending and not state.foreign:
+        attitude = attitude_of(state.impression + impression_of(state.pending, profile))
+    else:
+        attitude = attitude_of(state.impression)
+    engagement = state.emotive_turns / state.japanese_turns if state.japanese_turns else None
+    risk = 1.0 if drift.drifting else rounded(min(drift.pressure / profile.threshold, 1.0))
+    return Outcome(
+        attitude, engagement, state.tendency, state.arm, signals, trouble, risk, drift.drifting
+    )

@@ -70,3 +70,5 @@ class Turn(Struct, frozen=True):
     cues: tuple[Signal, ...] = ()
     """What the turn's phrases suggest, before the conversation so far is considered."""
     digest: TurnDigest = TurnDigest()
+    rule_phrases: tuple[str, ...] = ()
+    """The phrases of the operator's rules that a user's turn holds."""

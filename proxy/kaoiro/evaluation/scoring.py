@@ -25,6 +25,7 @@ from kaoiro.conversation import (
     Role,
     Tendency,
     Turn,
+    Verdict,
     load_profile,
     start,
     step,
@@ -43,6 +44,13 @@ class ScoredTurn(Struct, frozen=True):
     outcome: Outcome
     trouble: float | None
     """Of an agent's turn, judged with the user's reaction if there was one. None for a user's."""
+    verdicts: tuple[tuple[Verdict, Outcome], ...] = ()
+    """Those that came before the next turn, each with what it led to."""
+
+    @property
+    def alarms(self) -> list[Alarm]:
+        """Its own, and those of its verdicts."""
+        return [*self.outcome.alarms, *(a for _, outcome in self.verdicts for a in outcome.alarms)]
 
 
 class Scored(Struct, frozen=True):
@@ -87,12 +95,19 @@ class Scored(Struct, frozen=True):
 
     @property
     def attitude(self) -> float:
-        return self.turns[-1].outcome.attitude if self.turns else 0.0
+        if not self.turns:
+            return 0.0
+        last = self.turns[-1]
+        return (last.verdicts[-1][1] if last.verdicts else last.outcome).attitude
+
+    @property
+    def verdicts(self) -> list[Verdict]:
+        return [verdict for turn in self.turns for verdict, _ in turn.verdicts]
 
     @property
     def alarms(self) -> list[tuple[int, Alarm]]:
         """Each with the index of its turn."""
-        return [(i, alarm) for i, turn in enumerate(self.turns) for alarm in turn.outcome.alarms]
+        return [(i, alarm) for i, turn in enumerate(self.turns) for alarm in turn.alarms]
 
     @property
     def low_point(self) -> int:
@@ -109,9 +124,12 @@ class _Job(Struct, array_like=True):
     turns: list[Turn] | None
     """Recorded readings, or None to read `said`."""
     said: list[tuple[Role, str, float | None, bool]]
+    verdicts: dict[int, list[Verdict]]
+    """By the index of the turn that they follow."""
 
 
-_Steps = list[tuple[Turn, Outcome]]
+_Steps = list[tuple[Turn, Outcome, list[Outcome]]]
+"""Each turn, its outcome, and the outcomes of the verdicts that follow it."""
 _encode = msgspec.msgpack.Encoder().encode
 _decode_jobs = msgspec.msgpack.Decoder(list[_Job]).decode
 _decode_steps = msgspec.msgpack.Decoder(list[_Steps]).decode
@@ -135,29 +153,37 @@ class _Scorer:
     def job(self, conversation: Conversation) -> _Job | None:
         """The work that scoring needs, or None if the outcomes in the log are used as they are."""
         recorded = [line.recorded for line in conversation.lines if line.recorded]
+        judged = {i: line.verdicts for i, line in enumerate(conversation.lines) if line.verdicts}
+        verdicts = {i: [each.verdict for each in some] for i, some in judged.items()}
         reusable = len(recorded) == len(conversation.lines) > 0 and not self.rescore
         if reusable and (not self.paper or all(each.paper for each in recorded)):
-            if self.profile is None:
+            published = all(each.outcome for some in judged.values() for each in some)
+            if self.profile is None and published:
                 return None
-            return _Job(conversation.id, recorded[-1].paper, [each.turn for each in recorded], [])
+            turns = [each.turn for each in recorded]
+            return _Job(conversation.id, recorded[-1].paper, turns, [], verdicts)
         if not all(each.has_text for each in recorded):
             raise UsageError(
                 f"conversation {conversation.id} was logged without its text, so it cannot be "
                 f"read again: leave out {'--rescore' if self.rescore else '--paper'}"
             )
         said = [(line.role, line.text, line.latency, line.failed) for line in conversation.lines]
-        return _Job(conversation.id, self.paper, None, said)
+        return _Job(conversation.id, self.paper, None, said, verdicts)
 
     def run(self, job: _Job) -> _Steps:
         policy = Policy(profile=self.profile or load_profile(None), rules=(), paper=job.paper)
         state = start(job.id, policy)
-        steps = []
+        steps: _Steps = []
         for turn in job.turns or (
             self.reader.read(role, text, latency=latency, failed=failed)
             for role, text, latency, failed in job.said
         ):
             state, outcome = step(state, turn, policy)
-            steps.append((turn, outcome))
+            after = []
+            for verdict in () if job.paper else job.verdicts.get(len(steps), ()):
+                state, judged = step(state, verdict, policy)
+                after.append(judged)
+            steps.append((turn, outcome, after))
         return steps
 
 
@@ -191,7 +217,7 @@ def score(
         yield from _in_parallel(chain(head, batches), scorer, jobs)
     else:
         for batch in chain(head, batches):
-            yield from _finished(batch, [scorer.run(job) for _, job in batch if job])
+            yield from _finished(batch, [scorer.run(job) for _, job in batch if job], scorer)
 
 
 def _batches(
@@ -244,7 +270,7 @@ def _in_parallel(batches: Iterable[_Batch], scorer: _Scorer, jobs: int) -> Itera
 
     def oldest() -> Iterator[Scored]:
         batch, future = waiting.popleft()
-        return _finished(batch, _decode_steps(future.result()) if future else [])
+        return _finished(batch, _decode_steps(future.result()) if future else [], scorer)
 
     try:
         for batch in batches:
@@ -258,20 +284,32 @@ def _in_parallel(batches: Iterable[_Batch], scorer: _Scorer, jobs: int) -> Itera
         pool.shutdown(cancel_futures=True)
 
 
-def _finished(batch: _Batch, results: list[_Steps]) -> Iterator[Scored]:
+def _finished(batch: _Batch, results: list[_Steps], scorer: _Scorer) -> Iterator[Scored]:
     done = iter(results)
     for conversation, job in batch:
-        if job:
-            steps, paper = next(done), job.paper
-        else:
-            recorded = [line.recorded for line in conversation.lines if line.recorded]
-            steps, paper = [(each.turn, each.outcome) for each in recorded], recorded[-1].paper
+        lines = conversation.lines
+        steps, paper = (next(done), job.paper) if job else ([], False)
+        if not job or (job.turns and scorer.profile is None):
+            steps = _as_published(lines, steps)
+            paper = bool(lines[-1].recorded and lines[-1].recorded.paper)
         turns = []
-        for index, (turn, outcome) in enumerate(steps):
+        for index, (turn, outcome, after) in enumerate(steps):
             trouble = outcome.trouble if turn.role is Role.AGENT else None
             if turn.role is Role.AGENT and index + 1 < len(steps):
-                reaction, judged = steps[index + 1]
+                reaction, judged, _ = steps[index + 1]
                 if reaction.role is Role.USER and judged.trouble is not None:
                     trouble = judged.trouble
-            turns.append(ScoredTurn(conversation.lines[index], turn, outcome, trouble))
+            verdicts = zip((each.verdict for each in lines[index].verdicts), after, strict=False)
+            turns.append(ScoredTurn(lines[index], turn, outcome, trouble, tuple(verdicts)))
         yield Scored(conversation, tuple(turns), paper)
+
+
+def _as_published(lines: Sequence[Line], worked_out: _Steps) -> _Steps:
+    """The log's own figures. Only a verdict that was added since takes its outcome from ours."""
+    steps: _Steps = []
+    for index, line in enumerate(lines):
+        assert line.recorded, "only a log's conversation is used as it is"
+        after = [each.outcome for each in line.verdicts if each.outcome]
+        after += worked_out[index][2][len(after) :] if worked_out else []
+        steps.append((line.recorded.turn, line.recorded.outcome, after))
+    return steps

@@ -45,13 +45,15 @@ def decisions(
 
 def decide(flow: Flow) -> None:
     record = flow.record
-    if record is None or not flow.from_user:
+    if record is None or not (flow.from_user or flow.verdict):
         return
     for place, seen in enumerate(flow.observations, 1):
         if due := seen.outcome.counteractions:
             # Only the newest turn's counteractions can go with this request.
             abilities = flow.abilities if place == len(flow.observations) else frozenset()
             flow.observations[place - 1] = replace(seen, decisions=_decide(flow, due, abilities))
+    if flow.verdict:
+        return
 
     flow.attitude, carried = record.attitude, taken(flow, record.counteractions)
     # The attitude alone may change what the agent does, so it is withheld as a hint would be.

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct, field
 
-from kaoiro.conversation import Action, Counteraction, Role, Turn
+from kaoiro.conversation import Action, Counteraction, Role, Turn, Verdict
 from kaoiro.observation import Observation
 from kaoiro.pipeline.fingerprints import Fingerprints, Hasher
 from kaoiro.pipeline.record import AppendedHint, LoadedRecord, Record
@@ -66,6 +66,8 @@ class Flow(Struct):
     # What is going through the stages now
     messages: Sequence[Message] = ()
     """One message of the user's, or several of the agent's in one conversation."""
+    verdict: Verdict | None = None
+    """In place of messages: the judge's answer."""
     acting: bool = False
     paused: bool = False
     task: asyncio.Task[None] | None = None
@@ -113,7 +115,7 @@ class Flow(Struct):
 
     @property
     def from_user(self) -> bool:
-        return self.messages[0].role is Role.USER
+        return not self.verdict and self.messages[0].role is Role.USER
 
     def waited(self, seconds: float) -> None:
         """The whole request arrived this long ago."""

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from kaoiro.conversation import Role
+from kaoiro.conversation import Role, Verdict
 from kaoiro.pipeline import hints
 from kaoiro.pipeline.attribution import is_provisional
 from kaoiro.pipeline.fingerprints import Fingerprints
@@ -45,6 +45,15 @@ async def identify(flow: Flow, store: Store) -> None:
     if has_names and flow.record and not flow.repeat:
         names = {name: None for m in flow.messages for name in (m.alias, *m.new_aliases) if name}
         flow.record.remember([hasher.name("alias", name) for name in names], message_id)
+
+
+async def identify_verdict(flow: Flow, store: Store, verdict: Verdict, conversation: str) -> None:
+    """Finds no record if the conversation is gone, or if a newer verdict has been taken."""
+    key = conversation[:KEY_LENGTH]
+    flow.loaded, flow.record = (await load(store, [key])).get(key), None
+    if flow.loaded and (record := flow.loaded.record).id == conversation:
+        is_current = record.now.state.judge.turns <= verdict.turns <= record.now.turns
+        flow.record = replace(record) if is_current else None
 
 
 async def _identify_user(

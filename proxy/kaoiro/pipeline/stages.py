@@ -6,18 +6,24 @@ pipeline.py makes those calls for HTTP, WebSockets, `POST /api/turns` and `kaoir
 """
 
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
-from kaoiro.conversation import Reader
-from kaoiro.observation import Sink
+from kaoiro.conversation import Reader, Verdict
+from kaoiro.judge.worker import Judge
+from kaoiro.observation import Observation, Sink
 from kaoiro.pipeline.commit import commit
 from kaoiro.pipeline.decide import decide
 from kaoiro.pipeline.faults import Faults
+from kaoiro.pipeline.fingerprints import Hasher
 from kaoiro.pipeline.flow import Flow
-from kaoiro.pipeline.identify import identify
+from kaoiro.pipeline.identify import identify, identify_verdict
 from kaoiro.pipeline.publish import publish
 from kaoiro.pipeline.read import read
-from kaoiro.pipeline.step import step
+from kaoiro.pipeline.record import UnreadableRecord
+from kaoiro.pipeline.route import LiveRoute
+from kaoiro.pipeline.step import step, step_verdict
 from kaoiro.protocols import Message
 from kaoiro.stores.base import Store, StoreError
 
@@ -32,6 +38,7 @@ class Stages:
     erase_history: Callable[[str], Awaitable[None]]
     faults: Faults
     acting: bool
+    judge: Judge | None = None
 
     async def run(self, flow: Flow, messages: Sequence[Message]) -> None:
         """Never raises. If a stage fails, the cause is counted and the original bytes go on."""
@@ -49,6 +56,9 @@ class Stages:
                 raise StoreError("too many turns of one conversation at once")
             decide(flow)  # is each counteraction taken?
             publish(flow, self.sinks, self.faults)  # to Prometheus, MQTT, the log and the rest
+            if self.judge and flow.observations:  # it is asked later, in the background
+                deliver = partial(self.run_verdict, flow.route, flow.hasher)
+                self.judge.observe(flow.observations, messages[0].earlier or (), deliver)
             if flow.record and messages[0].withdraws:
                 await self.erase_history(flow.record.key)
         except Exception as error:
@@ -56,3 +66,20 @@ class Stages:
             self.faults.skipped(flow, "analysis", error)
         else:
             self.faults.ended("analysis")
+
+    async def run_verdict(
+        self, route: LiveRoute, hasher: Hasher, judged: Observation, verdict: Verdict
+    ) -> bool:
+        """A verdict takes the same stages, with nothing to read. False if it is of no more use."""
+        flow = Flow(route, hasher, verdict=verdict, acting=self.acting, paused=self.store.paused)
+        with suppress(StoreError, UnreadableRecord):
+            for _ in range(_ATTEMPTS):
+                await identify_verdict(flow, self.store, verdict, judged.conversation)
+                if flow.record is None:
+                    break
+                step_verdict(flow, verdict, judged)
+                if await commit(flow, self.store):
+                    decide(flow)
+                    publish(flow, self.sinks, self.faults)
+                    return True
+        return False

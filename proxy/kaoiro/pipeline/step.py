@@ -1,12 +1,16 @@
-"""The step stage: each new turn goes through the pure `step`, and its result into the record."""
+"""The step stage: each turn or verdict goes through the pure `step`, and then into the record."""
 
 import time
 
+from msgspec.structs import replace
+
 from kaoiro import conversation
-from kaoiro.conversation import Role
+from kaoiro.conversation import Role, Turn, Verdict
 from kaoiro.observation import Observation
 from kaoiro.pipeline.flow import Flow
 from kaoiro.pipeline.record import Point, Progress
+
+_NO_TURN = Turn(Role.AGENT, 0)
 
 
 def step(flow: Flow) -> None:
@@ -50,3 +54,31 @@ def step(flow: Flow) -> None:
             record.progress = Progress.FAILED if turn.failed else Progress.ANSWERED
     if first.interrupted and not flow.internal:
         record.progress = Progress.FAILED  # so the same request again is known as a retry
+
+
+def step_verdict(flow: Flow, verdict: Verdict, judged: Observation) -> None:
+    """`judged` is the last turn that the judge read."""
+    record, policy = flow.record, flow.route.policy
+    assert record, "a verdict belongs to a record"
+    verdict = replace(verdict, late=record.now.turns > verdict.turns)
+    state, outcome = conversation.step(record.now.state, verdict, policy)
+    record.now, record.attitude = Point(state, record.now.turns), outcome.attitude
+    if earlier := record.before_reply:
+        # If the answer is replaced, the alarm must not be raised again, nor its hint be lost.
+        state, _ = conversation.step(earlier.state, verdict, policy)
+        record.before_reply = Point(state, earlier.turns)
+    flow.observations = [
+        Observation(
+            agent=judged.agent,
+            conversation=record.id,
+            index=record.now.turns - 1,
+            at=time.time(),
+            text="",
+            turn=_NO_TURN,
+            outcome=outcome,
+            previous_tendency=outcome.tendency,
+            user=record.user,
+            reference=judged.reference,
+            verdict=verdict,
+        )
+    ]

@@ -113,5 +113,5 @@ class LogSink:
         self._file.close()
 
     def _build(self, item: QueueItem) -> bytes:
-        seen = item.observation
-        return record(seen, seen.shown(self._policy), self._mode)
+        seen, policy = item.observation, self._policy
+        return record(seen, seen.shown(policy), self._mode, seen.shown_verdict(policy))

@@ -7,17 +7,17 @@ Series start at 0, because `increase()` cannot see the event that creates a seri
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from itertools import product
-from typing import Any
 
 from prometheus_client import CollectorRegistry, Gauge, Histogram, disable_created_metrics
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
+from prometheus_client.core import GaugeMetricFamily
 
 from kaoiro.conversation import SIGNALS
 from kaoiro.conversation.outcome import Action, AlarmKind, Arm, Tendency
 from kaoiro.conversation.turn import Affect, Role
 from kaoiro.observation import Observation, Status
+from kaoiro.sinks.judge_metrics import JudgeMetrics
 from kaoiro.sinks.recent import RecentCounts
+from kaoiro.sinks.series import Series
 from kaoiro.sinks.trend import Trend, Window
 from mlask import Emotion, Polarity
 
@@ -31,44 +31,11 @@ _SKIPS = (
 )
 _REFUSALS = ("malformed", "target", "no_route", "connections", "idle")
 _DROPPABLE = {
-    "mqtt": ("utterance", "reply", "alarm", "counteraction"),
+    "mqtt": ("utterance", "reply", "verdict", "alarm", "counteraction"),
     "webhook": ("alarm", "counteraction"),
     "log": ("record",),
     "console": ("record",),
 }
-
-
-class _Collected:
-    """The registry needs something that it can hash."""
-
-    def __init__(self, collect: Callable[[], Iterator[CounterMetricFamily]]) -> None:
-        self.collect = collect
-
-
-class _Series(defaultdict[Any, float]):
-    """A counter's values by label. A turn adds to ten, and `Counter.inc` would lock for each.
-
-    The key is the value itself where there is one label, and a tuple where there are more.
-    """
-
-    def __init__(
-        self, registry: CollectorRegistry, name: str, meaning: str, **labels: Iterable[str]
-    ) -> None:
-        super().__init__(float)
-        self._name, self._meaning, self._labels = f"kaoiro_{name}", meaning, labels
-        registry.register(_Collected(self.collect))
-
-    def start(self, first: str) -> None:
-        """Show, at 0, every known series whose first label has this value."""
-        for rest in product(*list(self._labels.values())[1:]):
-            self.setdefault((first, *rest) if rest else first, 0.0)
-
-    def collect(self) -> Iterator[CounterMetricFamily]:
-        family = CounterMetricFamily(self._name, self._meaning, labels=list(self._labels))
-        # Copied first, because a scrape may run in another thread.
-        for key, value in list(self.items()):
-            family.add_metric([str(key)] if isinstance(key, str) else [*map(str, key)], value)
-        yield family
 
 
 class Metrics:
@@ -88,16 +55,17 @@ class Metrics:
         self._windows: dict[str, Window] = {}
         self._unread = defaultdict[str, RecentCounts](lambda: RecentCounts(window, clock))
         self._timers: dict[str, Histogram] = {}
-        self._by_agent: list[_Series] = []
+        self._by_agent: list[Series] = []
         self._register_turns(registry)
         self._register_health(registry)
+        self.judge = JudgeMetrics(registry)
         registry.register(self)
         for agent in agents:
             self.add_agent(agent)
 
     def _register_turns(self, registry: CollectorRegistry) -> None:
-        def count(name: str, meaning: str, **labels: Iterable[str]) -> _Series:
-            self._by_agent.append(_Series(registry, name, meaning, agent=(), **labels))
+        def count(name: str, meaning: str, **labels: Iterable[str]) -> Series:
+            self._by_agent.append(Series(registry, name, meaning, agent=(), **labels))
             return self._by_agent[-1]
 
         bad = [name for name, signal in SIGNALS.items() if not signal.good]
@@ -148,9 +116,9 @@ class Metrics:
             registry=registry,
             buckets=_BUCKETS,
         )
-        self._refused = _Series(registry, "refused", "Requests refused at a limit.", reason=())
-        self._reloads = _Series(registry, "reloads", "Reloads of the configuration.", result=())
-        self._dropped = _Series(
+        self._refused = Series(registry, "refused", "Requests refused at a limit.", reason=())
+        self._reloads = Series(registry, "reloads", "Reloads of the configuration.", result=())
+        self._dropped = Series(
             registry, "dropped_events", "Events and records given up.", sink=(), kind=()
         )
         for result in ("ok", "failed"):
@@ -172,6 +140,7 @@ class Metrics:
             self._windows[name] = Window(self.window, self._clock)
             self._timers[name] = self._seconds.labels(name)
             self._blind.labels(name)
+            self.judge.add_agent(name)
             for series in self._by_agent:
                 series.start(name)
 
@@ -183,7 +152,9 @@ class Metrics:
             self.add_agent(agent)
         if observation.opens:
             self._conversations[agent] += 1
-        if observation.turn.role is Role.USER:
+        if observation.verdict:
+            self.judge.count(agent, observation.verdict, outcome)
+        elif observation.turn.role is Role.USER:
             self._count_utterance(observation)
         elif not observation.turn.failed:
             self._replies[agent] += 1

@@ -105,7 +105,7 @@ class MqttSink:
             return
         self._agents.add(observation.agent)
         kind = "utterance" if observation.turn.role is Role.USER else "reply"
-        self._backlog.put(QueueItem(kind, observation))
+        self._backlog.put(QueueItem("verdict" if observation.verdict else kind, observation))
         if observation.outcome.alarms or observation.decisions:
             for item in staff_items(observation):
                 self._backlog.put(item)

@@ -24,7 +24,7 @@ _LINK_FIELDS = ("reference", "conversation", "agent")
 _LONGEST_REFERENCE = 512
 
 
-def _split(url: str, schemes: tuple[str, ...], example: str) -> SplitResult:
+def split_url(url: str, schemes: tuple[str, ...], example: str) -> SplitResult:
     # The message never repeats the URL, which may hold a password.
     try:
         parts = urlsplit(url)
@@ -64,7 +64,7 @@ class EventOptions(_Options):
     @classmethod
     def _check_link(cls, link: str | None) -> str | None:
         if link is not None:
-            _split(link, ("http", "https"), "https://desk.example/chats/{reference}")
+            split_url(link, ("http", "https"), "https://desk.example/chats/{reference}")
             for _, name, spec, conversion in Formatter().parse(link):
                 if name is not None and (name not in _LINK_FIELDS or spec or conversion):
                     raise ValueError("may use only {reference}, {conversation} and {agent}")
@@ -96,7 +96,7 @@ class MqttOptions(EventOptions):
     @classmethod
     def _check_url(cls, url: SecretStr) -> SecretStr:
         example = "mqtt://HOST:1883 or mqtts://USER:PASSWORD@HOST:8883"
-        parts = _split(url.get_secret_value(), ("mqtt", "mqtts"), example)
+        parts = split_url(url.get_secret_value(), ("mqtt", "mqtts"), example)
         if parts.path.strip("/") or parts.query or parts.fragment:
             raise ValueError(
                 "takes no path or query: set `prefix` for topics, and percent-encode a password"
@@ -131,7 +131,7 @@ class WebhookOptions(EventOptions):
     @field_validator("url")
     @classmethod
     def _check_url(cls, url: SecretStr) -> SecretStr:
-        _split(url.get_secret_value(), ("http", "https"), "https://HOST/PATH")
+        split_url(url.get_secret_value(), ("http", "https"), "https://HOST/PATH")
         return url
 
     @field_validator("secret")

@@ -4,7 +4,7 @@ import html
 import re
 from urllib.parse import quote
 
-from kaoiro.conversation import SIGNALS
+from kaoiro.conversation import SIGNALS, Tier
 from kaoiro.events import AlarmEvent, CounteractionEvent, StaffEvent
 
 _QUOTED_CHARACTERS = 500
@@ -25,6 +25,9 @@ _WORDS = {
     "attitude": ("態度", "Attitude"),
     "conversation": ("会話", "Conversation"),
     "said": ("発言", "Said"),
+    "judge": ("判定モデル", "the judge"),
+    "tier": ("検知", "Found by"),
+    "why": ("判定の理由", "The judge says"),
     "open": ("会話を開く", "Open the conversation"),
 }
 
@@ -47,6 +50,8 @@ def message(event: StaffEvent, language: str) -> dict[str, object]:
             lines.append(detail[:_QUOTED_CHARACTERS])
     if event.reasons:
         lines.append(f"{say('reasons')}: {', '.join(map(say, event.reasons))}")
+    if event.tier is Tier.JUDGE:
+        lines.append(f"{say('tier')}: {say('judge')}")
     lines.append(f"{say('attitude')}: {event.attitude:+.2f}")
     # A client chooses the reference, so formatted text gets it only if it is a plain id.
     plain = event.reference if _PLAIN_ID.fullmatch(event.reference or "") else event.conversation
@@ -54,6 +59,8 @@ def message(event: StaffEvent, language: str) -> dict[str, object]:
     lines.append(f"{say('conversation')}: {event.reference or event.conversation}")
     if event.text:
         lines.append(f"{say('said')}: {event.text[:_QUOTED_CHARACTERS]}")
+    if event.verdict and event.verdict.why:
+        lines.append(f"{say('why')}: {event.verdict.why}")
     heading = f"*{_escaped(title)}*"
     if event.link:
         url = _escaped(quote(event.link, safe="%/:?#[]@!$&'()*+,;="))

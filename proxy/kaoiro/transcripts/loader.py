@@ -93,6 +93,13 @@ class Transcripts:
                 self._notify(f"{name} holds no turns")
 
     def __iter__(self) -> Iterator[Conversation]:
+        return self._conversations(self._notify)
+
+    def quietly(self) -> Iterator[Conversation]:
+        """For an extra pass, whose notes would only say the same again."""
+        return self._conversations(lambda _: None)
+
+    def _conversations(self, notify: Notify) -> Iterator[Conversation]:
         partial_logs = 0
         doubts: Counter[tuple[str, str]] = Counter()
         examples: dict[tuple[str, str], str] = {}
@@ -102,7 +109,8 @@ class Transcripts:
             elif source == _LOG:
                 conversation, complete = log.assemble([_entry(each) for each in records])
                 partial_logs += not complete
-                yield conversation
+                if conversation:
+                    yield conversation
             else:
                 table, name, agent = self._tables[source]
                 rows = [_row(each) for each in records]
@@ -115,11 +123,11 @@ class Transcripts:
                     if conversation.lines:
                         yield conversation
                     else:  # such as a row of totals
-                        self._notify(f"left out {conversation.id!r}: it has ratings but no turns")
+                        notify(f"left out {conversation.id!r}: it has ratings but no turns")
         for (name, doubt), count in doubts.items():
-            self._notify(f"{name}: {count:,} id(s), such as {examples[name, doubt]!r}, {doubt}")
+            notify(f"{name}: {count:,} id(s), such as {examples[name, doubt]!r}, {doubt}")
         if partial_logs:
-            self._notify(
+            notify(
                 f"the log lacks some turns of {partial_logs:,} conversation(s). "
                 "Give the rotated files and every replica's file too, or their directory"
             )
@@ -152,7 +160,7 @@ class Transcripts:
                     )
                 for entry in log.read_entries(text, name, self._notify):
                     self._spool.add((_LOG, f"{entry.agent}/{entry.conversation}"), _encode(entry))
-                    self.turns += 1
+                    self.turns += not entry.line.verdicts
             elif _JSON.match(start):
                 self._read_json(text, name, stem, agent, left_out)
             elif start:

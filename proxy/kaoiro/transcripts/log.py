@@ -1,26 +1,30 @@
-"""The log that `serve --log` writes: JSON Lines, one record a turn.
+"""The log that `serve --log` writes: JSON Lines, one record for each turn and each verdict.
 
 These models are the stored format, and so are separate from the values that `step` passes
-around. A later release may add optional keys to format 1; any other change needs a new number.
+around. A later release may add optional keys to a format; any other change needs a new number.
+Format 2 adds the verdict's record. A turn is still written as format 1.
 """
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Annotated, Literal
 
 import msgspec
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from kaoiro.conversation.outcome import Action, Alarm, AlarmKind, Arm, Outcome, Tendency
+from kaoiro.conversation.outcome import Action, Alarm, AlarmKind, Arm, Outcome, Tendency, Tier
 from kaoiro.conversation.turn import Affect, Phrase, Role, Signal, Turn
+from kaoiro.conversation.verdict import Cause, Resolution, Verdict
 from kaoiro.errors import UsageError
 from kaoiro.observation import Observation, Status
 from kaoiro.text import encodable
 from kaoiro.transcripts.fields import LARGEST
-from kaoiro.transcripts.types import Conversation, Line, Notify, Recorded
+from kaoiro.transcripts.types import Conversation, Judged, Line, Notify, Recorded
 from mlask import Emotion, Polarity
 from mlask.format_version import check_version
 
-FORMAT = 1
+FORMAT = 2
+_TURN_FORMAT = 1
 MARK = '{"kaoiro_log":'
 """The start of every record. A user's text cannot contain it, because JSON escapes quotes."""
 
@@ -57,6 +61,7 @@ class StoredSignal(_LogModel):
 class StoredAlarm(_LogModel):
     kind: AlarmKind
     reasons: tuple[str, ...]
+    tier: Tier = Tier.FAST
 
 
 class StoredOutcome(_LogModel):
@@ -78,13 +83,34 @@ class StoredDecision(_LogModel):
     status: Status
 
 
+class StoredFailure(_LogModel):
+    turn: int | None = Field(ge=0, lt=2**32)
+    cause: Cause
+
+
+class StoredVerdict(_LogModel):
+    attitude: float = Field(ge=-1, le=1)
+    why: str = ""
+    failures: tuple[StoredFailure, ...] = ()
+    wants_person: bool = False
+    abusive: bool = False
+    outcome: Resolution = Resolution.UNKNOWN
+    topic: str = ""
+    listed_topic: bool = False
+    turns: int = Field(ge=0, lt=2**32)
+    late: bool = False
+
+
 def _format(stated: object) -> int:
+    with suppress(ValueError):
+        check_version(stated, _TURN_FORMAT)
+        return _TURN_FORMAT
     check_version(stated, FORMAT)
     return FORMAT
 
 
 class StoredTurn(_LogModel):
-    kaoiro_log: Annotated[Literal[1], BeforeValidator(_format)]
+    kaoiro_log: Annotated[Literal[1, 2], BeforeValidator(_format)]
     at: float = Field(ge=0, lt=1e10)
     agent: str
     conversation: str
@@ -100,17 +126,22 @@ class StoredTurn(_LogModel):
     affect: StoredAffect = StoredAffect()
     outcome: StoredOutcome
     decisions: tuple[StoredDecision, ...] = ()
+    verdict: StoredVerdict | None = None
+    """With one, the record is no turn, and `index` is that of the turn before it."""
 
 
-def record(observation: Observation, text: str | None, mode: str) -> bytes:
+def record(
+    observation: Observation, text: str | None, mode: str, verdict: Verdict | None = None
+) -> bytes:
     """One line of the log, with its line break.
 
-    `text` is what the privacy setting lets the log keep, and `mode` is "default" or "paper".
+    `text` and `verdict` are what the privacy setting lets the log keep, and `mode` is "default" or
+    "paper".
     """
     turn = observation.turn
     stored = StoredTurn.model_validate(
         {
-            "kaoiro_log": FORMAT,
+            "kaoiro_log": FORMAT if verdict else _TURN_FORMAT,
             "at": observation.at,
             "agent": observation.agent,
             "conversation": observation.conversation,
@@ -129,6 +160,7 @@ def record(observation: Observation, text: str | None, mode: str) -> bytes:
                 {"action": d.counteraction.action, "rule": d.counteraction.rule, "status": d.status}
                 for d in observation.decisions
             ],
+            "verdict": verdict,
         }
     )
     return stored.model_dump_json(exclude_defaults=True).encode() + b"\n"
@@ -189,8 +221,9 @@ def _entry(stored: StoredTurn) -> LoggedTurn:
         risk=figures.risk,
         drifting=figures.drifting,
         recovered=figures.recovered,
-        alarms=tuple(Alarm(a.kind, a.reasons) for a in figures.alarms),
+        alarms=tuple(Alarm(a.kind, a.reasons, a.tier) for a in figures.alarms),
     )
+    verdict = stored.verdict and msgspec.convert(stored.verdict, Verdict, from_attributes=True)
     decisions = [decision.model_dump(mode="json") for decision in stored.decisions]
     line = Line(
         stored.role,
@@ -201,15 +234,21 @@ def _entry(stored: StoredTurn) -> LoggedTurn:
         recorded=Recorded(turn, outcome, stored.mode == "paper", stored.text is not None),
         counts=stored.counts,
         extra={"decisions": decisions} if decisions else {},
+        verdicts=(Judged(verdict, outcome),) if verdict else (),
     )
     return LoggedTurn(stored.agent, stored.conversation, stored.index, stored.user, line)
 
 
-def assemble(entries: list[LoggedTurn]) -> tuple[Conversation, bool]:
-    """The conversation as it stood after its last record, and whether no turn of it is missing."""
+def assemble(entries: list[LoggedTurn]) -> tuple[Conversation | None, bool]:
+    """The conversation as it stood after its last record, and whether no turn of it is missing.
+
+    There is no conversation if the records hold only verdicts.
+    """
+    entries = sorted(entries, key=lambda entry: (entry.line.time, entry.index))
     lines: dict[int, Line] = {}
-    for entry in sorted(entries, key=lambda entry: (entry.line.time, entry.index)):
-        line = entry.line
+    for entry in entries:
+        if (line := entry.line).verdicts:
+            continue
         # A second record for an index discards the later turns. A first one that is late is from a
         # replica whose clock runs ahead.
         if entry.index in lines:
@@ -218,6 +257,11 @@ def assemble(entries: list[LoggedTurn]) -> tuple[Conversation, bool]:
             for index in [index for index in lines if index > entry.index]:
                 del lines[index]
         lines[entry.index] = line
+    if not lines:
+        return None, False
+    for entry in entries:
+        if entry.line.verdicts:
+            _add_verdict(lines, entry)
     ordered = tuple(lines[index] for index in sorted(lines))
     last = ordered[-1].recorded
     conversation = Conversation(
@@ -228,3 +272,11 @@ def assemble(entries: list[LoggedTurn]) -> tuple[Conversation, bool]:
         arm=last.outcome.arm if last else None,
     )
     return conversation, max(lines) == len(lines) - 1
+
+
+def _add_verdict(lines: dict[int, Line], entry: LoggedTurn) -> None:
+    """It goes after the last turn before it that no later record has replaced."""
+    at = entry.line.time or 0
+    before = (i for i, line in lines.items() if i <= entry.index and (line.time or 0) <= at)
+    line = lines[index := max(before, default=min(lines))]
+    lines[index] = msgspec.structs.replace(line, verdicts=line.verdicts + entry.line.verdicts)

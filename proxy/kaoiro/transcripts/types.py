@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from kaoiro.conversation.outcome import Arm, Outcome
 from kaoiro.conversation.turn import Role, Turn
+from kaoiro.conversation.verdict import Verdict
 
 Notify = Callable[[str], None]
 """Takes a message about input that was left out or interpreted."""
@@ -37,6 +38,13 @@ class Recorded(Struct, frozen=True):
     """False when the log kept no text, so that the turn cannot be read again."""
 
 
+class Judged(Struct, frozen=True):
+    """A verdict, and what the proxy made of it if it is from a log."""
+
+    verdict: Verdict
+    outcome: Outcome | None = None
+
+
 class Line(Struct, frozen=True, omit_defaults=True):
     """One turn of input."""
 
@@ -56,6 +64,8 @@ class Line(Struct, frozen=True, omit_defaults=True):
     """Keys and columns that we do not know."""
     place: str = ""
     """The file and row of a turn that has `logged` fields, for a message about one of them."""
+    verdicts: tuple[Judged, ...] = ()
+    """Those that came between this turn and the next."""
 
 
 class Conversation(Struct, frozen=True, omit_defaults=True):

@@ -54,9 +54,9 @@ export function showConversations({ setup, overview }) {
 }
 
 function row(found, setup, now, several) {
-  const attitude = found.curve.at(-1);
+  const { attitude } = found;
   const signals = found.signals.slice(0, language === "ja" ? 3 : 2).map((name) => signalName(setup, name));
-  const about = [several && found.agent, signals.join(language === "ja" ? "、" : ", ")];
+  const about = [several && found.agent, found.judged && say.tiers.judge, signals.join(language === "ja" ? "、" : ", ")];
   const said = found.text
     ? h("bdi", { lang: "ja" }, found.text)
     : found.phrases.length

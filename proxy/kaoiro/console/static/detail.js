@@ -4,7 +4,7 @@ import { api } from "./api.js";
 import { byId, h, onClick, show, svg } from "./dom.js";
 import { icon, privacyNote, standing } from "./marks.js";
 import { dot, place, plot } from "./plot.js";
-import { turnItem } from "./turns.js";
+import { turnItem, verdictItem } from "./turns.js";
 import { percent, say, signed } from "./words.js";
 
 const MOST_TICKS = 10;
@@ -59,13 +59,17 @@ function body(detail, setup) {
   const recovered = turns.some(({ outcome }) => outcome.recovered);
   const figure = (name, value) => h("div", h("dt", name), h("dd", value));
   const said = turns.filter((turn) => turn.role === "user" && !turn.affect.foreign);
+  const attitude = turns.findLast((turn) => turn.verdict || said.includes(turn))?.outcome.attitude;
+  const reaction = (i) => turns.slice(i + 1).find((turn) => !turn.verdict);
+  const item = (turn, i) =>
+    turn.verdict ? verdictItem(turn, setup) : turnItem(turn, reaction(i)?.role === "user" ? reaction(i) : null, setup);
   return [
     h(
       "div.summary",
       h("span.state", standing({ ...detail, drifting, recovered }), arm === "holdout" && h("span.badge", say.holdout)),
       h(
         "dl",
-        figure(say.attitude, said.length ? signed(said.at(-1).outcome.attitude) : "–"),
+        figure(say.attitude, attitude == null ? "–" : signed(attitude)),
         figure(say.risk, percent(turns.at(-1).outcome.risk)),
         figure(say.engagement, engagement == null ? "–" : percent(engagement)),
       ),
@@ -73,10 +77,7 @@ function body(detail, setup) {
     ),
     said.length > 0 && curve(said),
     turns[0].index > 0 && h("p.muted", say.earlierGone(turns[0].index)),
-    h(
-      "ol.turns",
-      turns.map((turn, i) => turnItem(turn, turns[i + 1]?.role === "user" ? turns[i + 1] : null, setup)),
-    ),
+    h("ol.turns", turns.map(item)),
     privacyNote(setup),
   ];
 }

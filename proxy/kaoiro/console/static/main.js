@@ -10,6 +10,7 @@ import { byId, onSubmit, show } from "./dom.js";
 import { showHeader, startHeader } from "./header.js";
 import { session } from "./memory.js";
 import { showTrial, startTrial } from "./trial.js";
+import { showFindings } from "./verdicts.js";
 import { say } from "./words.js";
 
 const POLL_MS = 1000;
@@ -31,6 +32,7 @@ function redraw() {
   if (!ready) return;
   showAgents(state);
   showConversations(state);
+  showFindings(state);
   showUtterances(state);
   showTrial();
   byId("chat").hidden = !state.setup.chat;

@@ -2,6 +2,7 @@
 
 import { h } from "./dom.js";
 import { emotionNames, icon, marked, quoted, signalChip, signalName, tone } from "./marks.js";
+import { verdictBox } from "./verdicts.js";
 import { clock, language, percent, say, signed, term } from "./words.js";
 
 const TROUBLED = 0.5;
@@ -31,12 +32,27 @@ export function turnItem(turn, reaction, setup) {
       h("p.who", h("strong", say.roles[turn.role]), " ", notes.filter(Boolean).join(" · ")),
       words(turn),
       chips.length > 0 && h("p.chips", chips),
-      outcome.alarms.map((alarm) => alarmBox(alarm, setup)),
-      turn.decisions.map(decisionBox),
-      outcome.recovered && h("p.event.recovery", h("strong", icon("check"), say.recoveredHere)),
+      consequences(turn, setup),
     ),
     byUser && !affect.foreign && h(`span.figure.${tone(outcome.attitude)}`, signed(outcome.attitude)),
   );
+}
+
+export function verdictItem(entry, setup) {
+  return h(
+    "li.turn.by-judge",
+    { "data-key": `verdict ${entry.at}` },
+    h("span.number"),
+    h("div.turn-body", verdictBox(entry.verdict, setup), consequences(entry, setup)),
+  );
+}
+
+function consequences({ outcome, decisions }, setup) {
+  return [
+    outcome.alarms.map((alarm) => alarmBox(alarm, setup)),
+    decisions.map(decisionBox),
+    outcome.recovered && h("p.event.recovery", h("strong", icon("check"), say.recoveredHere)),
+  ];
 }
 
 function words({ text, length, failed, affect }) {
@@ -55,9 +71,9 @@ function evidence({ text, kind, emotions, weight }) {
   return h("span.chip", text && quoted(text), reading, weight !== 0 && ` ${signed(weight)}`);
 }
 
-function alarmBox({ kind, reasons }, setup) {
+function alarmBox({ kind, reasons, tier }, setup) {
   const why = reasons.map((name) => signalName(setup, name)).join(language === "ja" ? "、" : "; ");
-  return h("div.event.alarm", h("strong", icon("alarm"), term("needs", kind)), h("p", why));
+  return h("div.event.alarm", h("strong", icon("alarm"), term("needs", kind)), h("span.muted", ` ${term("tiers", tier)}`), h("p", why));
 }
 
 function decisionBox({ counteraction: { action, rule, text, upstream }, status }) {

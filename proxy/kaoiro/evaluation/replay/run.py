@@ -8,9 +8,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from kaoiro.errors import UsageError
+from kaoiro.evaluation.journal import Journal, private
 from kaoiro.evaluation.papers.class_a import Refusals
 from kaoiro.evaluation.replay import results
-from kaoiro.evaluation.replay.journal import Journal, private
 from kaoiro.evaluation.replay.results import SideBySide, VersionResult
 from kaoiro.evaluation.replay.scheduler import ReplayContext, ReplayOptions, ask_all
 from kaoiro.evaluation.replay.scripts import Script

@@ -13,9 +13,9 @@ from msgspec import Struct
 
 from kaoiro.conversation import Role
 from kaoiro.errors import UsageError
+from kaoiro.evaluation.journal import Journal, fingerprint
 from kaoiro.evaluation.replay.client import QuestionError, ReplayClient
 from kaoiro.evaluation.replay.displays import Alteration, alter
-from kaoiro.evaluation.replay.journal import Journal, fingerprint
 from kaoiro.evaluation.replay.scripts import Question, Script
 from kaoiro.evaluation.replay.versions import AgentVersion
 from kaoiro.protocols import Message

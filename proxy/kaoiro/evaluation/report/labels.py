@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from kaoiro.conversation import SIGNALS, AlarmKind, Role
+from kaoiro.conversation import SIGNALS, AlarmKind, Cause, Role
 from kaoiro.evaluation.display import MISSING
 from kaoiro.evaluation.papers.measures import Figure
 from kaoiro.evaluation.report.report import Report
@@ -38,6 +38,10 @@ def reason(name: str) -> str:
     """A signal's label, with "user" in front of a user's signal."""
     own = name in SIGNALS and SIGNALS[name].role is Role.USER
     return f"user {signal(name)}" if own else signal(name)
+
+
+def cause(name: Cause) -> str:
+    return "another cause" if name is Cause.OTHER else signal(name.signal)
 
 
 def figure(measured: Figure) -> str:

@@ -13,7 +13,7 @@ from kaoiro.conversation import Role, Tendency
 from kaoiro.evaluation.display import counted, percent, signed
 from kaoiro.evaluation.report import labels, plots
 from kaoiro.evaluation.report.report import Report
-from kaoiro.evaluation.report.summary import DROP, GOOD_SIGNALS, AgentSummary, Summary
+from kaoiro.evaluation.report.summary import DROP, GOOD_SIGNALS, AgentSummary, Mean, Summary
 from kaoiro.evaluation.report.timeline import PERIODS
 from kaoiro.evaluation.scoring import Scored, ScoredTurn
 from kaoiro.text import shortened
@@ -50,12 +50,12 @@ def render(report: Report, sources: Sequence[str]) -> str:
         counted=counted,
         signal=labels.signal,
         reason=labels.reason,
+        cause=labels.cause,
         figure=lambda figure: labels.figure(figure).replace("~", "≈"),
         thousands="{:,}".format,
         marked=_marked,
         when=lambda time: f"{datetime.fromtimestamp(time, summary.timeline.zone):%Y-%m-%d %H:%M}",
     )
-    judged = sum(agent.attitude.count for agent in agents)
     return environment.get_template("report.html").render(
         summary=summary,
         sources=sources,
@@ -63,8 +63,9 @@ def render(report: Report, sources: Sequence[str]) -> str:
         agents=agents,
         plotted=plotted,
         keys={a.agent: (plots.COLOURS[i], plots.GLYPHS[i]) for i, a in enumerate(plotted)},
-        attitude=sum(a.attitude.total for a in agents) / judged if judged else None,
-        engagement=sum(a.engagement.total for a in agents) / judged if judged else None,
+        attitude=_overall([agent.attitude for agent in agents]),
+        engagement=_overall([agent.engagement for agent in agents]),
+        judged=[agent for agent in agents if agent.judge.judged],
         plots=_plots(summary, plotted),
         period=PERIODS[summary.timeline.period],
         zone=str(summary.timeline.zone),
@@ -83,6 +84,10 @@ def render(report: Report, sources: Sequence[str]) -> str:
         folded=_FOLDED,
         good_signals=GOOD_SIGNALS,
     )
+
+
+def _overall(means: Sequence[Mean]) -> float | None:
+    return Mean(sum(each.total for each in means), sum(each.count for each in means)).value
 
 
 def _plots(summary: Summary, agents: Sequence[AgentSummary]) -> dict[str, dict[str, Markup]]:

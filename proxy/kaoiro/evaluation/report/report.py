@@ -12,7 +12,7 @@ from typing import IO, Any
 
 import msgspec
 
-from kaoiro.conversation import AlarmKind, Role, Tendency
+from kaoiro.conversation import AlarmKind, Role, Tendency, Tier
 from kaoiro.evaluation.papers.measures import PaperMeasures
 from kaoiro.evaluation.report.summary import AgentSummary, Summary
 from kaoiro.evaluation.report.timeline import PERIODS
@@ -25,6 +25,7 @@ _CSV_HEADER = (
     *("id", "agent", "version", "user", "arm", "start", "turns", "utterances", "engagement"),
     *("tendency", "attitude", "lowest_attitude", "alarms", "reasons", "alarm_utterance"),
 )
+_JUDGE_HEADER = ("outcome", "topic", "causes", "why")
 _encode = msgspec.json.Encoder().encode
 
 
@@ -52,7 +53,7 @@ class Report:
         if self._csv:
             self._rated.update(dict.fromkeys(scored.ratings))
             row = _row(scored, self.summary.timeline.zone)
-            self._csv.write(_encode([row, scored.ratings]) + b"\n")
+            self._csv.write(_encode([row, scored.ratings, _judge_cells(scored)]) + b"\n")
         self.summary.add(scored)
         self.measures.add(scored)
 
@@ -83,10 +84,11 @@ class Report:
         def write(cells: Sequence[object]) -> None:
             writer.writerow([spreadsheet_text(c) if isinstance(c, str) else c for c in cells])
 
-        write([*_CSV_HEADER, *(f"rating_{item}" for item in self._rated)])
+        judged = any(agent.judge.judged for agent in self.summary.agents.values())
+        write([*_CSV_HEADER, *(f"rating_{item}" for item in self._rated), *_JUDGE_HEADER * judged])
         self._csv.seek(0)
-        for row, ratings in map(msgspec.json.decode, self._csv):
-            write([*row, *map(ratings.get, self._rated)])
+        for row, ratings, verdict in map(msgspec.json.decode, self._csv):
+            write([*row, *map(ratings.get, self._rated), *verdict * judged])
         text.detach()
 
     def _agent(self, agent: AgentSummary) -> dict[str, Any]:
@@ -105,6 +107,11 @@ class Report:
             "alarmed": agent.alarmed,
             "alarms": {kind.value: agent.alarms[kind] for kind in AlarmKind},
             "reasons": dict(agent.reasons.most_common()),
+            "judged": agent.judge.judged,
+            "judge_alarms": agent.judge.alarms,
+            "causes": dict(agent.judge.causes.most_common()),
+            "outcomes": dict(agent.judge.outcomes.most_common()),
+            "topics": [row._asdict() for row in agent.judge.topics],
             "emotions": {emotion.value: agent.emotions[emotion] for emotion in Emotion},
             "positive_emotions": agent.positive_emotions,
             "negative_emotions": agent.negative_emotions,
@@ -123,6 +130,7 @@ class Report:
 
 def _conversation(scored: Scored) -> dict[str, Any]:
     logged = {"version": scored.version, "user": scored.user, "arm": scored.arm}
+    verdicts = scored.verdicts
     return {
         "id": scored.id,
         "agent": scored.agent,
@@ -130,8 +138,10 @@ def _conversation(scored: Scored) -> dict[str, Any]:
         "engagement": scored.engagement,
         "tendency": scored.tendency,
         "attitude": scored.attitude,
+        "tier": Tier.JUDGE if verdicts else Tier.FAST,
+        **({"verdict": verdicts[-1]} if verdicts else {}),
         "alarms": [
-            {"turn": index, "kind": alarm.kind, "reasons": alarm.reasons}
+            {"turn": index, "kind": alarm.kind, "reasons": alarm.reasons, "tier": alarm.tier}
             for index, alarm in scored.alarms
         ],
         "turns": [_turn(turn) for turn in scored.turns],
@@ -176,6 +186,13 @@ def _row(scored: Scored, zone: tzinfo) -> list[object]:
         " ".join(dict.fromkeys(reason for _, alarm in alarms for reason in alarm.reasons)),
         scored.turns[alarms[0][0]].line.text[:1000] if alarms else None,
     ]
+
+
+def _judge_cells(scored: Scored) -> list[str | None]:
+    if not (verdicts := scored.verdicts):
+        return [None] * len(_JUDGE_HEADER)
+    last = verdicts[-1]
+    return [last.outcome, last.topic, " ".join(last.causes), last.why]
 
 
 def spreadsheet_text(text: str) -> str:

@@ -8,7 +8,8 @@ from datetime import tzinfo
 
 from msgspec import Struct
 
-from kaoiro.conversation import SIGNALS, AlarmKind, Role, Tendency
+from kaoiro.conversation import SIGNALS, AlarmKind, Role, Tendency, Tier
+from kaoiro.evaluation.report.findings import JudgeSummary
 from kaoiro.evaluation.report.timeline import Timeline, TurnTotals
 from kaoiro.evaluation.scoring import Scored
 from kaoiro.text import shortened
@@ -56,6 +57,7 @@ class AgentSummary:
     emotions: Counter[Emotion] = field(default_factory=Counter)
     alarms: Counter[AlarmKind] = field(default_factory=Counter)
     reasons: Counter[str] = field(default_factory=Counter)
+    judge: JudgeSummary = field(default_factory=JudgeSummary)
 
     @property
     def positive_emotions(self) -> int:
@@ -87,7 +89,7 @@ class Summary:
         self.modes: set[str] = set()
         self.replies_are_exact = True
         """False once rare replies had to be forgotten, so that their counts are lower bounds."""
-        self._top = top
+        self.top = top
         self._worst: list[tuple[tuple[float, int, int], Scored]] = []
         self._replies: dict[tuple[str, str], ReplyStats] = {}
         self._added = 0
@@ -102,14 +104,17 @@ class Summary:
         agent.conversations += 1
         agent.alarmed += bool(alarms)
         agent.tendencies[scored.tendency] += 1
+        agent.judge.add(scored)
+        has_attitude = scored.engagement is not None or bool(scored.verdicts)
         if scored.engagement is not None:
             agent.engagement.add(scored.engagement)
+        if has_attitude:
             agent.attitude.add(scored.attitude)
         self._add_turns(scored, agent)
         self._add_replies(scored)
-        if alarms or (scored.attitude < 0 and scored.engagement is not None):
+        if alarms or (scored.attitude < 0 and has_attitude):
             heapq.heappush(self._worst, ((-scored.attitude, len(alarms), -self._added), scored))
-            if len(self._worst) > self._top:
+            if len(self._worst) > self.top:
                 heapq.heappop(self._worst)
 
     def _add_turns(self, scored: Scored, agent: AgentSummary) -> None:
@@ -117,6 +122,10 @@ class Summary:
         for each in scored.turns:
             affect = each.turn.affect
             number += each.line.role is Role.USER
+            for alarm in each.alarms:
+                if each.line.counts or alarm.tier is Tier.JUDGE:
+                    agent.alarms[alarm.kind] += 1
+                    agent.reasons.update(alarm.reasons)
             if not each.line.counts:
                 continue
             if each.line.role is Role.AGENT:
@@ -125,9 +134,6 @@ class Summary:
                     agent.trouble.add(each.trouble)
                 continue
             agent.utterances += 1
-            for alarm in each.outcome.alarms:
-                agent.alarms[alarm.kind] += 1
-                agent.reasons.update(alarm.reasons)
             if affect.foreign:
                 agent.foreign += 1
                 continue
@@ -169,7 +175,7 @@ class Summary:
     def drops(self) -> list[ReplyStats]:
         """The replies that most often came before a drop."""
         dropped = (reply for reply in self._replies.values() if reply.drops)
-        return heapq.nlargest(self._top, dropped, lambda reply: (reply.drops, reply.fall))
+        return heapq.nlargest(self.top, dropped, lambda reply: (reply.drops, reply.fall))
 
 
 def _reactions(scored: Scored) -> Iterator[tuple[str, float, str]]:

@@ -27,7 +27,13 @@ def print_report(report: Report, console: Console, written: Iterable[Path] = ())
         f"{' and '.join(sorted(summary.modes))} mode",
     )
     console.print(Text(", ".join(totals), "bold"))
-    sections = [_agents(summary), _worst(summary), _drops(summary), *_measures(report)]
+    sections = [
+        _agents(summary),
+        *_findings(summary),
+        _worst(summary),
+        _drops(summary),
+        *_measures(report),
+    ]
     for section in sections:
         if isinstance(section, Text) or section.row_count:
             console.print()
@@ -89,15 +95,35 @@ def _agents(summary: Summary) -> Table:
     return table
 
 
+def _findings(summary: Summary) -> list[Table]:
+    judged = counted(sum(agent.judge.judged for agent in summary.agents.values()), "conversation")
+    causes = _table(
+        f"What the judge found in {judged}", _words("agent"), _words("cause"), *_numbers("chats")
+    )
+    topics = _table("Topics", _words("agent"), _words("topic"), *_numbers("chats", "negative"))
+    for agent in summary.agents.values():
+        name = _text(agent.agent, 24)
+        for cause, count in agent.judge.causes.most_common():
+            causes.add_row(name, labels.cause(cause), f"{count:,}")
+        if agent.judge.judged and not agent.judge.causes:
+            causes.add_row(name, "no failure", f"{agent.judge.judged:,}")
+        for topic, chats, negative in agent.judge.topics[: summary.top]:
+            topics.add_row(name, _text(topic), f"{chats:,}", f"{negative:,}")
+    return [causes, topics]
+
+
 def _worst(summary: Summary) -> Table:
     table = _table("Worst conversations", _words("id"), *_numbers("attitude"), _words("evidence"))
     for scored in summary.worst:
         turn = scored.turns[scored.low_point]
-        alarms, signals = turn.outcome.alarms, turn.outcome.signals
+        alarms, signals = turn.alarms, turn.outcome.signals
         reasons = alarms[0].reasons if alarms else [signal.name for signal in signals]
         lines = [_text(f"「{shortened(turn.line.text, 40)}」")] if turn.line.text else []
         if reasons:
             lines.append(Text(printable(", ".join(map(labels.reason, reasons[:3]))), "dim"))
+        for verdict in scored.verdicts[-1:]:
+            said = f"the judge: {verdict.why or signed(verdict.attitude)}"
+            lines.append(Text(shortened(printable(said), 100), "dim"))
         name = _text(scored.id, 32)
         if len(summary.agents) > 1:
             name.append("\n" + shortened(printable(scored.agent), 32), "dim")

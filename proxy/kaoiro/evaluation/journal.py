@@ -1,4 +1,4 @@
-"""Saves each answer as it arrives, so that a resumed replay does not ask for it again."""
+"""Saves each answer as it arrives, so that a resumed replay or judge does not ask for it again."""
 
 import hashlib
 import os

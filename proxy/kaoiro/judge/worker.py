@@ -1,0 +1,231 @@
+"""The live judge. It gathers each conversation's turns, and asks for verdicts in the background.
+
+The turns are held in this process's memory, and never written to the store.
+"""
+
+import asyncio
+import logging
+import time
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from kaoiro.conversation import Role, Verdict
+from kaoiro.judge.allowance import Cap, Share
+from kaoiro.judge.answer import InvalidAnswer, read_verdict
+from kaoiro.judge.client import JudgeClient
+from kaoiro.judge.options import JudgeOptions
+from kaoiro.judge.prompt import request_body
+from kaoiro.judge.transcript import Transcript
+from kaoiro.logs import locate
+from kaoiro.observation import Observation
+from kaoiro.outage import Outage
+from kaoiro.protocols import Message
+from kaoiro.retry import OVERLOADED, Backoff, RequestError, SharedPause
+from kaoiro.sinks.metrics import Metrics
+from kaoiro.stores.base import StoreError
+
+logger = logging.getLogger(__name__)
+
+Deliver = Callable[[Observation, Verdict], Awaitable[bool]]
+"""Takes the last turn that was judged and the verdict. False if the verdict is of no more use."""
+Recall = Callable[[str], Awaitable[Iterable[tuple[int, Role, str, bool]]]]
+"""Gives the index, role, text and failure of the turns that other replicas have kept."""
+
+_MOST_CHARACTERS = 16_000_000  # of all transcripts; the conversations that are idle longest go
+_MOST_WAITING = 1000
+_MOST_RESENT = 60  # messages
+_LONGEST_WAIT = 120.0  # seconds; by then the user has left, and the call would help nobody
+_POLL_SECONDS = 0.25
+_FLUSH_SECONDS = 2.0
+_DOUBTFUL_RISK, _DOUBTFUL_TROUBLE = 0.25, 0.5
+_FIXED_TOKENS = 900  # the instructions and the answer
+_BACKOFF = Backoff(first=1.0, longest=30.0)
+
+
+@dataclass(eq=False)
+class _Case:
+    """One conversation, as far as this replica has seen it."""
+
+    latest: Observation
+    deliver: Deliver
+    transcript: Transcript = field(default_factory=Transcript)
+    characters: int = 0
+    touched: float = 0.0
+    admitted: bool = False
+    doubtful: bool = False
+    in_flight: bool = False
+
+
+class Judge:
+    def __init__(
+        self,
+        options: JudgeOptions,
+        metrics: Metrics,
+        recall: Recall | None,
+        idle_seconds: float,
+    ) -> None:
+        self._options, self._metrics, self._idle_seconds = options, metrics, idle_seconds
+        self._recall = recall
+        self._client = JudgeClient(options)
+        self._cases: OrderedDict[str, _Case] = OrderedDict()
+        self._characters = 0
+        self._waiting: dict[_Case, float] = {}
+        """The conversations that have an unjudged answer, each with the time since when."""
+        self._in_flight = 0
+        self._changed = asyncio.Event()
+        self._share = Share(options.share)
+        self._calls = Cap(options.calls_per_minute, 60)
+        self._tokens = Cap(options.tokens_per_hour, 3600)
+        self._pause, self._overloads = SharedPause(), 0
+        self._outage = Outage(logger, "The judge")
+        metrics.judge.start(options.topics)
+        metrics.sink_up("judge", True)
+
+    def observe(
+        self, observations: Sequence[Observation], resent: Sequence[Message], deliver: Deliver
+    ) -> None:
+        """Takes new turns of one conversation, and the earlier ones if the client sent them."""
+        last = observations[-1]
+        if not (case := self._cases.get(last.conversation)):
+            case = self._cases[last.conversation] = _Case(last, deliver)
+            self._share.begun()
+        self._cases.move_to_end(last.conversation)
+        case.latest, case.deliver, case.touched = last.bounded(), deliver, time.monotonic()
+        transcript = case.transcript
+        for seen in observations:
+            transcript.add(seen.index, seen.turn.role, seen.text, seen.turn.failed)
+        if transcript.has_gaps:
+            for back, message in enumerate(reversed(resent[-_MOST_RESENT:]), 1):
+                transcript.fill(last.index - back, message.role, message.text)
+        self._characters += (characters := transcript.characters) - case.characters
+        case.characters = characters
+        while self._characters > _MOST_CHARACTERS:
+            self._remove(next(iter(self._cases)))
+        if last.turn.role is Role.AGENT and (last.index or transcript.indices(Role.USER)):
+            self._enqueue(case)
+
+    def forget(self, key: str) -> None:
+        for name in [name for name in self._cases if name.startswith(key)]:
+            self._remove(name)
+
+    async def run(self) -> None:
+        async with self._client, asyncio.TaskGroup() as calls:
+            while True:
+                self._changed.clear()
+                self._expire()
+                while case := self._next():
+                    case.in_flight = True
+                    self._in_flight += 1
+                    self._calls.spend(1, time.monotonic())
+                    self._tokens.reserved += (expected := _expected_tokens(case))
+                    calls.create_task(self._judge(case, self._waiting.pop(case), expected))
+                timer = asyncio.get_running_loop().call_later(_POLL_SECONDS, self._changed.set)
+                await self._changed.wait()
+                timer.cancel()
+
+    async def flush(self) -> None:
+        """Gives the last calls a moment. A slow judge must not use up the sinks' time."""
+        until = time.monotonic() + _FLUSH_SECONDS
+        while (self._in_flight or self._next()) and time.monotonic() < until:  # noqa: ASYNC110
+            await asyncio.sleep(_POLL_SECONDS / 10)
+
+    def _enqueue(self, case: _Case) -> None:
+        outcome = case.latest.outcome
+        case.doubtful = (
+            outcome.risk >= _DOUBTFUL_RISK or (outcome.trouble or 0) >= _DOUBTFUL_TROUBLE
+        )
+        case.admitted = case.admitted or self._share.admits(doubtful=case.doubtful)
+        if not case.admitted:
+            return
+        self._waiting.setdefault(case, time.monotonic())  # an answer that waits already is merged
+        if len(self._waiting) > _MOST_WAITING:
+            self._drop(min(self._waiting, key=lambda each: each.doubtful))
+        self._changed.set()
+
+    def _next(self) -> _Case | None:
+        now = time.monotonic()
+        if self._in_flight >= self._options.concurrency or now < self._pause.until:
+            return None
+        if self._calls.is_reached(now) or self._tokens.is_reached(now):
+            return None
+        ready = (case for case in self._waiting if not case.in_flight)
+        return max(ready, key=lambda case: case.doubtful, default=None)
+
+    def _expire(self) -> None:
+        now = time.monotonic()
+        capped = self._calls.is_reached(now) or self._tokens.is_reached(now)
+        for case, since in list(self._waiting.items()):
+            # What a cap turns away is not kept for later, or the judge would stay behind for good.
+            if now - since > _LONGEST_WAIT or (capped and not (case.doubtful or self._in_flight)):
+                self._drop(case)
+        while self._cases and now - next(iter(self._cases.values())).touched > self._idle_seconds:
+            self._remove(next(iter(self._cases)))
+
+    def _drop(self, case: _Case) -> None:
+        if self._waiting.pop(case, None) is not None:
+            self._metrics.judge.result("dropped")
+
+    def _remove(self, name: str) -> None:
+        case = self._cases.pop(name)
+        self._characters -= case.characters
+        self._drop(case)
+
+    async def _judge(self, case: _Case, since: float, expected: int) -> None:
+        spent = 0
+        try:
+            body = await self._request(case)
+            last, turns = case.latest, case.transcript.turns
+            agent_turns = case.transcript.indices(Role.AGENT)
+            content, tokens = await self._client.complete(body)
+            spent = tokens or expected
+            self._metrics.judge.tokens(spent)
+            verdict = read_verdict(content, turns, agent_turns, self._options.topics)
+            self._worked("ok" if await case.deliver(last, verdict) else "dropped")
+        except InvalidAnswer as error:
+            self._failed("invalid", f"its answer is no verdict: {error}")
+        except RequestError as error:
+            self._failed("error", str(error))
+            if error.status in OVERLOADED:
+                self._overloads += 1
+                self._pause.extend(max(error.retry_after, _BACKOFF.delay(self._overloads)))
+                if self._cases.get(case.latest.conversation) is case:
+                    self._waiting.setdefault(case, since)
+        except Exception as error:
+            self._failed("error", locate(error))
+        finally:
+            self._tokens.reserved -= expected
+            self._tokens.spend(spent, time.monotonic())
+            case.in_flight = False
+            self._in_flight -= 1
+            self._changed.set()
+
+    async def _request(self, case: _Case) -> dict[str, Any]:
+        if self._recall and case.transcript.has_gaps:
+            with suppress(StoreError):  # the judge then reads the turns that we have
+                for earlier in await self._recall(case.latest.conversation):
+                    case.transcript.fill(*earlier)
+        for _, turn in case.transcript:
+            if not turn.prepared:
+                await asyncio.sleep(0)  # masking takes time, and the chat goes first
+                turn.prepare(masked=self._options.text == "masked")
+        self._waiting.pop(case, None)  # an answer that came meanwhile is in this request
+        return request_body(case.transcript, self._options)
+
+    def _worked(self, result: str) -> None:
+        self._metrics.judge.result(result)
+        self._metrics.sink_up("judge", True)
+        self._outage.ended()
+        self._overloads = 0
+
+    def _failed(self, result: str, cause: str) -> None:
+        self._metrics.judge.result(result)
+        self._metrics.sink_up("judge", False)
+        self._outage.failed(cause)
+
+
+def _expected_tokens(case: _Case) -> int:
+    """Japanese takes about one token a character."""
+    return _FIXED_TOKENS + sum(turn.size for _, turn in case.transcript)
