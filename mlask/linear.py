@@ -119,6 +119,12 @@ class LinearModel:
         scale, bias = damping(2 * len(words) + 1 + len(labels)), self._bias
         return LinearScore(bias.first + first * scale, bias.second + second * scale, scale, terms)
 
+    def all_log_odds(self, score: LinearScore) -> tuple[float, ...]:
+        """The log-odds of every head."""
+        totals = map(sum, zip(*[term.weights for term in score.terms], strict=False))
+        scale = score.scale
+        return tuple([b + t * scale for b, t in zip(self._bias.weights, totals, strict=False)])
+
     def log_odds(self, score: LinearScore, head: int) -> float:
         """The log-odds of any head, by its column."""
         total = 0.0

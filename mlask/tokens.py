@@ -60,6 +60,7 @@ class Word(_Lookups):
     initial: str  # the first letter of `folded`
     inflected: bool  # `base` is not `folded`
     size: int  # the length of `surface`
+    grammatical: bool  # a particle or an auxiliary, with no meaning or mood of its own
 
     def __post_init__(self) -> None:
         self.emoteme_start = self.phrase_start = _NotLookedUp

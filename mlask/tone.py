@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mlask.emotions import Emotion
 from mlask.language import Language
-from mlask.linear import LinearModel, LinearScore, is_word, read_weights
+from mlask.linear import EDGE, LinearModel, LinearScore, is_word, read_weights
 from mlask.tokens import TaggedText
 
 # The heads give the log-odds of positive and of negative against neutral; of anger, fear and
@@ -17,7 +17,7 @@ POSITIVE_TYPES = (Emotion.YOROKOBI, Emotion.YASU)
 _AWARE = NEGATIVE_TYPES[0]
 _NEGATIVE_HEADS = [(each, HEADS.index(each)) for each in NEGATIVE_TYPES[1:]]
 _YASU = HEADS.index(Emotion.YASU)
-_FAINTEST_CUE = 0.2  # a word that favours a side by less would be misleading as evidence
+_FAINTEST_CUE = 0.3  # a word that favours a side by less would be misleading as evidence
 
 Cue = tuple[int, int, str]  # start, end, feature
 
@@ -47,13 +47,13 @@ def strongest_cue(
 ) -> Cue | None:
     """The word that most favours this side, with the word before it if the two form a pair.
 
-    Punctuation alone is never cited: it is no tone, and may stand for a line that was left out.
+    Punctuation and grammar words alone are never cited: です or の carries no feeling by itself.
     """
     side, best, last = float(sign), _FAINTEST_CUE, -1
     index = -1
     for term in score.terms:
         index += 1
-        if term.lead * side > best:
+        if term.lead * side > best and _pair_has_content(utterance, words, index, score):
             best, last = term.lead * side, index
     if last < 0:
         return None
@@ -63,6 +63,24 @@ def strongest_cue(
     if first and is_word(words[first - 1]):
         first -= first == last or words[first] in score.terms[first - 1].after
     return utterance.edges[first], utterance.edges[last], " ".join(words[first:last])
+
+
+def has_content(utterance: TaggedText, words: list[str]) -> bool:
+    """Marks, numbers and grammar words alone have no tone."""
+    pairs = zip(words, utterance.words, strict=True)
+    return any(is_word(name) and not word.grammatical for name, word in pairs)
+
+
+def _pair_has_content(
+    utterance: TaggedText, words: list[str], index: int, score: LinearScore
+) -> bool:
+    """Whether the word at this index, or the one that it forms a pair with, has a meaning."""
+    paired = (
+        0 < index <= len(words)
+        and (words[index] if index < len(words) else EDGE) in score.terms[index - 1].after
+    )
+    places = range(index - paired, min(index + 1, len(words)))
+    return any(is_word(words[at]) and not utterance.words[at].grammatical for at in places)
 
 
 def load(language: Language, path: Path | None = None) -> LinearModel:

@@ -8,7 +8,7 @@ from mlask.emotions import VALENCE, Emotion
 from mlask.expressions import WEIGHTS
 from mlask.features import labels_of, words_of
 from mlask.lexicon import MILD, LexiconRow
-from mlask.linear import LONG, LinearModel
+from mlask.linear import LONG, LinearModel, LinearScore
 from mlask.matching import PhraseMatch
 from mlask.tokens import TaggedText
 
@@ -47,9 +47,7 @@ def add_tone(
         own |= match.value.own
     # Most of a long text is calm, even when it ends in a complaint.
     weight = _tone_weight(sign, probability, listed, score, own or len(words) > LONG)
-    if weight and (
-        cue := (sign and tone.strongest_cue(utterance, words, odds, sign)) or _strongest(listed)
-    ):
+    if weight and (cue := _cue(utterance, words, odds, sign, listed)):
         score += weight
         named: tuple[Emotion, ...] = ()
         for found in listed:
@@ -99,10 +97,22 @@ def _tone_weight(
     return -score * probability if probability >= sure else 0.0
 
 
-def _strongest(listed: list[Evidence]) -> tone.Cue | None:
-    """Evidence needs a span. Where no single word carries the tone, use the weightiest phrase."""
-    found = max(listed, key=lambda each: abs(each.weight), default=None)
-    return (found.start, found.end, found.phrase) if found and found.weight else None
+def _cue(
+    utterance: TaggedText, words: list[str], odds: LinearScore, sign: int, listed: list[Evidence]
+) -> tone.Cue | None:
+    """The span of the tone's evidence, which is never a phrase of the other side.
+
+    Where no word carries the tone, it is the weightiest phrase that agrees, or else the utterance.
+    """
+    if sign and (cue := tone.strongest_cue(utterance, words, odds, sign)):
+        against = (each for each in listed if each.weight * sign < 0)
+        if not any(each.start < cue[1] and cue[0] < each.end for each in against):
+            return cue
+    # A tone of calm takes back the weight of a phrase, so it cites that phrase.
+    if found := [each for each in listed if each.weight and each.weight * sign >= 0]:
+        strongest = max(found, key=lambda each: abs(each.weight))
+        return strongest.start, strongest.end, strongest.phrase
+    return (0, len(utterance.text), "") if tone.has_content(utterance, words) else None
 
 
 def _without_guess(found: Evidence) -> Evidence:

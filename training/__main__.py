@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kaoiro import UsageError
-from kaoiro.conversation.objection import HEADS
+from kaoiro.conversation import Role
+from kaoiro.conversation.signal_model import SIGNAL_HEADS
+from kaoiro.conversation.word_model import WORD_HEADS
 from mlask import LexiconError, tone_fit
 from mlask.lang.ja import JAPANESE
 from mlask.tables import SHIPPED
 from mlask.tone import HEADS as TONE_HEADS
-from training import attitude_profile, handoffs, objections, tone, tone_base, word_model
+from training import attitude_profile, signal_models, tone, tone_base, word_models
 from training.comparison import compare_models, compare_profiles
 
 _MOST_SHOWN = 5
@@ -27,25 +29,30 @@ class WeightFile(NamedTuple):
 
 
 _compare_tone = partial(compare_models, heads=TONE_HEADS, smallest=tone_fit.SMALLEST_WEIGHT)
-_compare_words = partial(compare_models, smallest=word_model.SMALLEST_WEIGHT)
 
-# The order matters. The word models read text with the shipped tone, and the profile reads it with
-# all three. Each is loaded once, when it is first needed, which is after it has been rebuilt.
+# The order matters. Each file is built with the shipped ones above it. Those are loaded once,
+# when they are first needed, which is after they have been rebuilt.
 WEIGHT_FILES = {
     "tone": WeightFile(tone_fit.SHIPPED_WEIGHTS, tone.build, _compare_tone),
     "tone_base": WeightFile(
         tone_fit.BASE_WEIGHTS, tone_base.build, partial(_compare_tone, extra=["spread"])
     ),
-    "objections": WeightFile(
-        JAPANESE.directory / "objections.tsv",
-        objections.build,
-        partial(_compare_words, heads=HEADS["objections"]),
-    ),
-    "handoffs": WeightFile(
-        JAPANESE.directory / "handoffs.tsv",
-        handoffs.build,
-        partial(_compare_words, heads=HEADS["handoffs"]),
-    ),
+    **{
+        f"{role}_words": WeightFile(
+            JAPANESE.directory / f"{role}_words.tsv",
+            partial(word_models.build, role),
+            partial(compare_models, heads=WORD_HEADS[role], smallest=word_models.SMALLEST_WEIGHT),
+        )
+        for role in Role
+    },
+    **{
+        f"{role}_signals": WeightFile(
+            JAPANESE.directory / f"{role}_signals.tsv",
+            partial(signal_models.build, role),
+            partial(compare_models, heads=SIGNAL_HEADS[role], smallest=0.0),
+        )
+        for role in (Role.AGENT, Role.USER)
+    },
     "profile": WeightFile(SHIPPED / "profile.json", attitude_profile.build, compare_profiles),
 }
 

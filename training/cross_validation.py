@@ -3,24 +3,15 @@
 import argparse
 import tempfile
 import zlib
-from collections.abc import Callable
+from collections import Counter, defaultdict
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
-from sklearn.metrics import precision_score, recall_score, roc_auc_score
-from sklearn.model_selection import StratifiedKFold
-
-from kaoiro.conversation.objection import HEADS, SURE_OF_HANDOFF, handoff, objection
-from kaoiro.conversation.wordmodel import model_input
+from kaoiro.conversation.signal_model import SIGNAL_HEADS
 from mlask import Analyzer, tone_fit
-from mlask.linear import LinearModel, LinearScore
-from mlask.tone_examples import parse_example
-from training import handoffs, scores, tone, word_model
+from training import scores, tone
 from training.corpora import Row, read_corpus, user_turns
+from training.unseen import as_expected, score_unseen
 
-SEED = 0  # shuffles the word models' folds; the fits themselves use no random numbers
-_FOLDS = 5
 _LEFT_OUT = ["social", "reviews", "support"]  # one model-written domain for each fold of tone
 
 
@@ -33,7 +24,7 @@ def validate_tone() -> None:
     unseen_calm = user_turns(customers[1::2])
     rows, readings = [], []
     for fold, domain in enumerate(_LEFT_OUT):
-        examples = [parse_example(row) for row in naist if _fold_of(row) != fold] + calm
+        examples = tone.naist_examples(row for row in naist if _fold_of(row) != fold) + calm
         examples += [each for name, text in written.items() if name != domain for each in text]
         with tempfile.TemporaryDirectory() as directory:
             tone_fit.write(tone_fit.fit(examples), path := Path(directory, "tone.tsv"))
@@ -53,43 +44,30 @@ def _fold_of(row: Row) -> int:
     return zlib.crc32(row["dialogue"].encode()) % len(_LEFT_OUT)
 
 
-def validate_objections() -> None:
-    _validate_word_model("objections", word_model.borrowed(), objection)
-
-
-def validate_handoffs() -> None:
-    labels, likelihoods = _validate_word_model("handoffs", handoffs.mere_mentions(), handoff)
-    turns = word_model.model_written("handoffs")
-    listed = np.array([each.shows("user_asks_for_person") for each in turns])
-    mentions = np.array([each.shows("user_mentions_person") for each in turns])
-    learned = mentions & (likelihoods >= SURE_OF_HANDOFF)
-    for name, found in (("phrases alone", listed), ("with the model", listed | learned)):
-        recall, precision = recall_score(labels, found), precision_score(labels, found)
-        print(f"  {name}: recall {recall:.2f}, precision {precision:.2f}")
-
-
-def _validate_word_model(
-    name: str, extra: list[word_model.TurnExample], strength: Callable[[LinearScore], float]
-) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
-    """The label of each model-written turn, and its score from a model that did not see it."""
-    turns, heads = word_model.model_written(name), HEADS[name]
-    labels, scored = np.array([each.label in heads for each in turns]), np.zeros(len(turns))
-    folds = StratifiedKFold(_FOLDS, shuffle=True, random_state=SEED)
-    for kept, left_out in folds.split(labels, labels):
-        model = LinearModel(word_model.fit([turns[index] for index in kept] + extra, heads))
-        for index in left_out:
-            turn = turns[index]
-            scored[index] = strength(model.score(*model_input(turn.analysis, turn.cues)))
-    print(f"{name}: {len(turns)} model-written turns, AUC {roc_auc_score(labels, scored):.3f}")
-    return labels, scored
+def validate_signals() -> None:
+    """Each fold leaves out a third of the briefs and of the bots, for all three layers."""
+    given, right, labelled = Counter[str](), Counter[str](), Counter[str]()
+    expected = defaultdict[str, list[bool]](list)
+    for (chat, _), outcomes, _ in score_unseen():
+        if not chat.is_written:
+            continue
+        expected[chat.expect].append(as_expected(chat.expect, outcomes))
+        for turn, outcome in zip(chat.turns, outcomes, strict=True):
+            role, shown = turn.reading[0].role, {signal.name for signal in outcome.signals}
+            for head in turn.known.intersection(SIGNAL_HEADS[role]):
+                name = f"{role}_{head}"
+                given[name] += name in shown
+                labelled[name] += head in turn.labels
+                right[name] += name in shown and head in turn.labels
+    for name in sorted(labelled):
+        precision, recall = right[name] / (given[name] or 1), right[name] / labelled[name]
+        print(f"{name}: precision {precision:.2f}, recall {recall:.2f}")
+    for expect, hits in expected.items():
+        print(f"{expect} chats as expected: {sum(hits) / len(hits):.0%} of {len(hits):,}")
 
 
 if __name__ == "__main__":
-    models = {
-        "tone": validate_tone,
-        "objections": validate_objections,
-        "handoffs": validate_handoffs,
-    }
+    models = {"tone": validate_tone, "signals": validate_signals}
     parser = argparse.ArgumentParser("python -m training.cross_validation", description=__doc__)
     parser.add_argument("model", choices=models)
     models[parser.parse_args().model]()

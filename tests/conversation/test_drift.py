@@ -24,7 +24,6 @@ PROFILE = Profile(
     },
 )
 POLICY = Policy(PROFILE)
-LONG_CALM = [""] * 80  # after which a signal has its late weight, 0.6
 ENGLISH = READER.read(Role.USER, "Where is your nearest store?")
 
 
@@ -45,25 +44,20 @@ def acted(outcomes):
     return [bool(outcome.counteractions) for outcome in outcomes]
 
 
-@pytest.mark.parametrize(("earlier", "risk"), [(0, 0.165), (9, 0.0843), (80, 0.06)])
-def test_an_early_signal_weighs_more(earlier, risk):
-    assert play(*[""] * earlier, "user_curt")[-1].risk == risk
-
-
 def test_a_fifth_of_the_pressure_leaks_away_and_a_trace_is_dropped():
-    risks = [outcome.risk for outcome in play("user_curt", *[""] * 11)]
-    assert risks[:3] == [0.165, 0.132, 0.1056]
-    assert risks[-3:] == [0.0221, 0.0177, 0]
+    risks = [outcome.risk for outcome in play("user_curt", *[""] * 9)]
+    assert risks[:3] == [0.1, 0.08, 0.064]
+    assert risks[-3:] == [0.021, 0.0168, 0]
 
 
 def test_thanks_take_pressure_away_but_build_up_no_credit():
-    assert play(*LONG_CALM, "user_corrects user_thanks")[-1].risk == 0.12
-    assert [each.risk for each in play(*LONG_CALM, "user_thanks", "user_curt")[-2:]] == [0, 0.06]
+    assert play("user_corrects user_thanks")[-1].risk == 0.2
+    assert [each.risk for each in play("user_thanks", "user_curt")] == [0, 0.1]
     assert drift_after("user_curt", "user_thanks").causes == {}
 
 
 def test_thanks_count_double_during_drift():
-    assert drift_after(*LONG_CALM, "user_remarks", "user_thanks").pressure == approx(0.6, abs=1e-4)
+    assert drift_after("user_remarks", "user_thanks").pressure == approx(0.8 * 1.6 - 0.6)
 
 
 def test_pressure_has_a_ceiling_so_that_a_long_bad_stretch_can_end():
@@ -81,8 +75,8 @@ def test_an_outburst_starts_drift_whatever_its_weight_and_whatever_comes_with_it
     assert play(f"{name} user_thanks")[-1].drifting
 
 
-def test_a_complaint_below_full_strength_is_no_outburst():
-    assert not run([turn(user_complains=0.9)], POLICY)[1][-1].drifting
+def test_a_doubtful_complaint_is_no_outburst():
+    assert not run([turn(user_complains=0.89)], POLICY)[1][-1].drifting
 
 
 def test_an_outburst_with_a_large_weight_keeps_all_of_it():
@@ -90,23 +84,21 @@ def test_an_outburst_with_a_large_weight_keeps_all_of_it():
     assert run([turn(user_abusive=1)], Policy(heavy))[0].drift.pressure == approx(1.6)
 
 
-@pytest.mark.parametrize(("strength", "listed"), [(1.0, True), (0.8, False)])
-def test_a_cause_under_a_twentieth_of_the_pressure_is_no_reason(strength, listed):
-    [outcome] = run([turn(user_remarks=0.85, user_curt=strength)], POLICY)[1]
-    assert outcome.alarms[0].reasons == ("user_remarks", *["user_curt"] * listed)
+@pytest.mark.parametrize(("strength", "listed"), [(0.4, True), (0.3, False)])
+def test_a_cause_under_a_tenth_of_the_pressure_is_no_reason(strength, listed):
+    [outcome] = run([turn(user_remarks=0.5, user_repeats=strength)], POLICY)[1]
+    assert outcome.alarms[0].reasons == ("user_remarks", *["user_repeats"] * listed)
 
 
 def test_the_next_hint_waits_for_a_turn_that_adds_much_pressure():
     assert acted(play("user_remarks", "user_curt", "user_corrects")) == [1, 0, 1]
-    assert acted(play(*LONG_CALM, "user_remarks", "user_corrects")[-2:]) == [1, 0]
-    assert acted(play("user_remarks", "user_repeats")) == [1, 1]
-    assert acted(play("user_remarks", "user_repeats user_thanks")) == [1, 0]
+    assert acted(play("user_remarks", "user_repeats")) == [1, 0]
+    assert acted(play("user_remarks", "user_corrects user_thanks")) == [1, 0]
     assert acted(play("user_remarks", "user_complains")) == [1, 1]
 
 
 def test_a_slow_slide_gets_a_hint_when_it_starts_an_episode():
-    outcomes = play(*LONG_CALM, *["user_corrects"] * 7)
-    assert acted(outcomes[-7:]) == [0, 0, 0, 0, 1, 0, 0]
+    assert acted(play(*["user_repeats"] * 6)) == [0, 0, 0, 1, 0, 0]
 
 
 def test_a_bad_turn_outside_an_episode_gets_no_hint():

@@ -7,6 +7,7 @@ import pytest
 from kaoiro import UsageError
 from kaoiro.conversation import SIGNALS, Role, load_profile
 from kaoiro.conversation.phrases import SignalLexicon
+from kaoiro.conversation.signals import JUDGE_ONLY
 from mlask import LexiconError
 
 FORMAT_1 = """{"format": 1, "note": "", "threshold": 1.5, "slow_seconds": 8.0, "trouble_bias": -1.2,
@@ -20,7 +21,7 @@ def phrases(tmp_path, *rows):
 
 
 def test_the_shipped_profile_weighs_every_signal():
-    assert set(load_profile().weights) == set(SIGNALS)
+    assert set(load_profile().weights) == set(SIGNALS) - JUDGE_ONLY
 
 
 def test_a_profile_of_format_1_opens_whole(tmp_path):

@@ -5,6 +5,8 @@ import zlib
 import pytest
 
 from kaoiro.conversation import Role
+from kaoiro.conversation.reader import read_user
+from mlask import Analyzer, Evidence, Kind
 from tests.support.talking import READER
 
 
@@ -85,9 +87,11 @@ def test_an_answer_of_200_characters_is_read_whole():
     assert READER.read(Role.AGENT, text).digest == digest(text)
 
 
-def test_a_turn_without_words_is_not_given_to_the_objection_model():
-    assert "user_objects" in cue_names("うん")
-    assert "user_objects" not in cue_names("？？")
+def test_a_tone_of_the_whole_utterance_is_published_without_its_text():
+    analysis = Analyzer().analyze("山田です。また寝坊した")
+    analysis.evidence = (Evidence(Kind.TONE, analysis.text, 0, len(analysis.text), (), -0.7),)
+    [phrase] = read_user(analysis)[0].affect.phrases
+    assert (phrase.text, phrase.weight) == ("", -0.7)
 
 
 def test_a_turn_cites_at_most_twelve_phrases():

@@ -9,7 +9,7 @@ from kaoiro.conversation.lang.ja import texts
 from tests.support.chats import CALM, LOST
 from tests.support.talking import showing, talk
 
-BAD = "user_remarks user_repeats"
+BAD = "user_objects user_remarks user_repeats"
 
 
 def rules_by_turn(outcomes):

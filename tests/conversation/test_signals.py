@@ -4,6 +4,7 @@ import pytest
 
 from kaoiro.conversation import SIGNALS, Role
 from kaoiro.conversation.lang.ja.texts import ADVICE
+from kaoiro.conversation.signals import JUDGE_ONLY
 from tests.support.chats import LOST
 from tests.support.talking import READER, alarms, read, run, talk
 
@@ -21,7 +22,7 @@ SHOWN = {
         "承りました。",
         "そう",
     ),
-    "user_cold": (*OPENING, "更新日と申し上げたはずですが"),
+    "user_cold": (*OPENING, "さすがですね。ご丁寧に見当違いのご案内をどうも"),
     "user_negative": (*OPENING, "手続きの画面が分かりにくい"),
     "user_asks_for_person": ("担当者につないでください",),
     "user_abusive": (*OPENING, "お前ほんと無能だな"),
@@ -32,9 +33,17 @@ SHOWN = {
     "agent_repeats": (*OPENING, "更新日のことです", OPENING[1]),
     "agent_misunderstands": (OPENING[0], LOST),
     "agent_apologises": ("皿が割れてた", "申し訳ありません。", "交換して", "申し訳ございません。"),
-    "agent_ignores": ("駐車場はありますか？", "朝食は和食と洋食から選べます。"),
+    "agent_ignores": (
+        *OPENING,
+        "違います、更新日はいつかと聞いています",
+        "朝食は和食と洋食から選べます。",
+    ),
     "agent_parrots": ("札幌で味噌ラーメンを食べた", "札幌で味噌ラーメンを食べたのですか？"),
-    "agent_strays": ("猫が好き", "明日の関東地方は低気圧の影響で大雨になる予報です。"),
+    "agent_strays": ("駐車場はありますか？", "朝食は和食と洋食から選べます。"),
+    "agent_deflects": (
+        "海外にも発送できますか",
+        "詳しくは、よくある質問のページをご確認ください。",
+    ),
     "agent_asks": ("部屋を予約したい", "ご予約の部屋は何名様ですか？"),
 }
 CALM = {
@@ -79,7 +88,7 @@ def test_errors_and_slowness_are_signals():
 
 
 def test_every_signal_is_tested_and_every_cause_of_drift_has_advice():
-    assert {*SHOWN, "agent_fails", "agent_slow"} == set(SIGNALS)
+    assert {*SHOWN, "agent_fails", "agent_slow", *JUDGE_ONLY} == set(SIGNALS)
     bad = {name for name, info in SIGNALS.items() if not info.good}
     assert bad - set(ADVICE) == {"user_asks_for_person", "user_abusive"}
 

@@ -98,7 +98,18 @@ def test_another_language_is_flagged_and_neutral(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["今何時？", "12345", "OK", "😊", "", "iPhone", "www", "Error: file not found が出ます"],
+    [
+        "今何時？",
+        "12345",
+        "OK",
+        "😊",
+        "",
+        "iPhone",
+        "www",
+        "Error: file not found が出ます",
+        "水没",
+        "没収",
+    ],
 )
 def test_kanji_digits_and_borrowed_words_are_not_another_language(text):
     assert not analyze(text).foreign

@@ -38,3 +38,39 @@ def test_bad_weights_are_refused(tmp_path, row, message):
     path.write_text("\t".join(["feature", *tone.HEADS]) + f"\n{row}" + "\t0" * 5, encoding="utf-8")
     with pytest.raises(LexiconError, match=message):
         Analyzer(tone=path)
+
+
+@pytest.mark.parametrize(
+    ("text", "polarity"),
+    [
+        ("商品の到着が遅いです", "negative"),
+        ("配達の到着が遅い！", "negative"),
+        ("到着が遅くなります", "neutral"),
+        ("バカじゃないの", "negative"),
+        ("不便じゃないの", "negative"),
+        ("私はバカじゃないの", "neutral"),
+        ("嫌いじゃないの", "positive"),
+        ("無料なのはどのプラン", "neutral"),
+        ("お得なのはどれ", "neutral"),
+        ("最悪、水没", "negative"),
+    ],
+)
+def test_customers_are_read_as_they_mean_it(text, polarity):
+    assert analyze(text).polarity == polarity
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "バカじゃないの",
+        "配達の到着が遅い！",
+        "対応が遅い",
+        "最高の一日です",
+        "やっと届いたんです！",
+    ],
+)
+def test_tone_cites_no_bare_grammar_word_and_no_phrase_of_the_other_side(text):
+    evidence = analyze(text).evidence
+    for each in evidence:
+        assert each.kind is not Kind.TONE or each.text not in ("の", "が", "です", "んです")
+    assert len({each.weight > 0 for each in evidence if each.weight}) == 1

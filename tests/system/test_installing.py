@@ -44,6 +44,9 @@ def test_the_installed_demo_runs(home, source):
     demo = run(home / "bin/kaoiro", "demo", "--once", "--port", "0", "--admin-port", "0", cwd=home)
     assert "ALARM" in demo
     report = run(
-        home / "bin/kaoiro", "report", PROJECT / "training/text/ja/support-dev.jsonl", cwd=home
+        home / "bin/kaoiro",
+        "report",
+        PROJECT / "training/text/ja/chats/short-support.jsonl",
+        cwd=home,
     )
     assert "attitude" in report.lower()

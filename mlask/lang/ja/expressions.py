@@ -17,6 +17,7 @@ from mlask.lang.ja.scope import (
     find_scope,
     is_qualified,
     is_regretted,
+    is_reproach,
     is_thwarted,
     last_contrast,
     quoted_tokens,
@@ -28,7 +29,7 @@ from mlask.tokens import TaggedText, Word
 
 _NEAR = 4  # tokens; a phrase further from the one before it is a remark of its own
 _EASE = frozenset({"やすい", "にくい", "づらい"})  # rows that any verb can take
-_FORMULA = Kind.FORMULA
+_FORMULA, _IKARI = Kind.FORMULA, Emotion.IKARI
 _KEEPS_SENSE = frozenset({Shift.INTENSIFIED, Shift.SOFTENED, Shift.BACKGROUND, Shift.CONCEDED})
 
 
@@ -103,6 +104,8 @@ def _only_follows(
 def _read(utterance: TaggedText, match: PhraseMatch[LexiconRow]) -> tuple[Evidence, int]:
     tokens, row = utterance.words, match.value
     ending = read_ending(tokens, match.first, match.last)
+    if row.sign < 0 and row.kind is Kind.EVALUATION and is_reproach(tokens, match, ending):
+        ending.negations, ending.asserted = 0, True
     negated = ending.negations % 2 == 1
     if (
         row.word in _EASE
@@ -118,7 +121,9 @@ def _read(utterance: TaggedText, match: PhraseMatch[LexiconRow]) -> tuple[Eviden
     if scope.excluded:
         emotions, weight, shifts = (), 0.0, (scope.excluded,)
     else:
-        if negated != scope.flipped:
+        if negated != scope.flipped and row.kind is Kind.EVALUATION and _IKARI in emotions:
+            emotions, weight, shifts = (), 0.0, (Shift.NEGATED,)  # to deny an insult is no praise
+        elif negated != scope.flipped:
             emotions = opposites(emotions, NEAREST_OPPOSITES)
             weight = -row.sign * (DENIED if row.sign < 0 else max(weight, WEIGHTS[MILD]))
             shifts = (Shift.NEGATED,)

@@ -18,8 +18,8 @@ _WORDS = re.compile(r"[^\W\d_ぁ-ヿ一-鿿々]{2,}")
 _LATIN = re.compile(r"[a-z]+")
 # Grammar words and simplified characters that Japanese does not write.
 _CHINESE = re.compile(
-    "[你您们們吗嗎呢吧么麼这這说說请谢没很对时过还为问题觉欢爱务东车开关无见样帮钱]"
-    "|我[的是不想要在]|不是|沒有|謝謝"
+    "[你您们們吗嗎呢吧么麼这说說请谢很对时过还为问题觉欢爱务东车开关无见样帮钱]"
+    "|我[的是不想要在]|不是|[没沒]有|這[是個]|謝謝"
 )
 # Any one of these marks a text as foreign, so words of Japanese chat, such as OK, are left out.
 _FUNCTION_WORDS = frozenset(

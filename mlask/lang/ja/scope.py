@@ -99,6 +99,16 @@ def is_thwarted(tokens: Sequence[Word], ending: Ending) -> bool:
     )
 
 
+def is_reproach(tokens: Sequence[Word], match: PhraseMatch[LexiconRow], ending: Ending) -> bool:
+    """バカじゃないの asks for agreement even without a ？, unless it is about oneself."""
+    keys = [token.key for token in tokens[match.last : ending.end + 1] if token.key != "の"]
+    if ending.negations != 1 or keys[:2] != ["で", "ない"] or tokens[match.last].surface == "で":
+        return False
+    last = tokens[ending.end - 1]
+    is_open = last.key == "の" or last.folded in ("ね", "ねー", "ねえ")
+    return is_open and grammar().words["self"].isdisjoint(t.key for t in _lead(tokens, match.first))
+
+
 def is_regretted(tokens: Sequence[Word], match: PhraseMatch[LexiconRow]) -> bool:
     """見なきゃよかった and 前のほうがよかった wish that things were otherwise."""
     first = match.first
@@ -234,7 +244,7 @@ def _lead(tokens: Sequence[Word], first: int) -> Sequence[Word]:
 def _read_clause(tokens: Sequence[Word], last: int, end: int) -> Clause:
     question = request = condition = agreement = explains = bare_no = False
     past = tokens[last - 1].key == "た"
-    asking = grammar().words["asking"]
+    asking, interrogatives = grammar().words["asking"], grammar().words["interrogative"]
     index = last - 1
     for token in tokens[last : end + _REACH]:
         index += 1
@@ -272,6 +282,8 @@ def _read_clause(tokens: Sequence[Word], last: int, end: int) -> Clause:
             break
         elif key == "た":
             past = True
+        elif key in interrogatives and before.lemma == "は" and tokens[index - 2].key == "の":
+            question = True  # 安いのはどれ needs no question mark
         elif key in asking or key in ("たい", "欲しい") or key.endswith((IMPERATIVE, VOLITIONAL)):
             request = True
     return Clause(question, request and not past, condition, past, agreement, explains, bare_no)

@@ -39,6 +39,8 @@ _SYNONYMS = {
 _KATAKANA_ENDING = re.compile(
     "(?<=[ァ-ヶ]{2})(?:デス|ダ|スギ)?(?:[ナネヨワゾ]{1,2}[ーァ]?|デス|ダ|スギ)$"
 )
+_MOODS = frozenset({"たい", "ちゃう", "ちまう", "やがる"})  # auxiliaries that show a feeling
+
 # UniDic's features by position. An unknown word has only those before _SOUND.
 _SOUND, _LEMMA, _BASE, _ORIGIN, _READING, _BASE_SOUND = 6, 7, 10, 12, 17, 20
 _MOST_WORDS = 30_000  # bounds the cache's memory; chat rarely has a larger vocabulary
@@ -135,6 +137,7 @@ def _word(surface: str, features: str) -> Word:
         feature = key
     else:
         feature = UNNAMED
+    grammatical = pos in ("助詞", "助動詞") and subpos != "終助詞" and lemma not in _MOODS
     folded, personal = hiragana(surface), detail == "人名"
     base, reading = folded if base == surface else hiragana(base), hiragana(reading)
     # Shared strings keep the vocabulary small enough for the processor's cache.
@@ -143,7 +146,7 @@ def _word(surface: str, features: str) -> Word:
         key, folded = intern(key), intern(folded)
     return Word(
         surface, lemma, pos, subpos, form, key, folded, base, reading, native, personal, feature,
-        intern(folded[0]), bool(form) and base != folded, len(surface),
+        intern(folded[0]), bool(form) and base != folded, len(surface), grammatical,
     )  # fmt: skip
 
 

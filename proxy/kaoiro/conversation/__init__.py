@@ -1,8 +1,10 @@
 """One conversation, as pure functions from values to values.
 
 turn           one utterance of the user or the agent, read by a `Reader`; it holds no text
-cue            what a turn's own words suggest, before it is compared with earlier turns
-marker         a cue that only changes how other cues are read, and is never published
+cue            a listed phrase or an emotion in a turn; the models take it as a feature
+marker         a cue that has no signal of its own name
+odds           what the word model makes of a turn alone, as log-odds for each label
+feature        one number that the signal model weighs, such as how much of a turn is new
 signal         a named sign of how the dialogue is going, such as `agent_repeats`
 term           a unit by which turns are compared: a kanji, a katakana or Latin word, a number
 engagement     the paper's share of user turns that are emotive

@@ -4,17 +4,38 @@ The hashes have no key, so they do not hide the terms from anyone who can read t
 docs/getting-started/privacy.md says what they reveal.
 """
 
+from itertools import chain
 from zlib import crc32
 
-from kaoiro.conversation.lang.ja.text_rules import TERM, asks, letters_of
+from kaoiro.conversation.lang.ja.text_rules import TERM, asks, letters_of, sentences_of
 from kaoiro.conversation.turn import TurnDigest
 
 _MOST_TERMS = 48  # enough to tell two answers apart, and the state stays small
-_TERM_HASH_MASK = 0xFFFF  # 16 bits: two turns seldom share a hash by chance
+_HASH_MASK = 0xFFFF  # 16 bits: two turns seldom share a hash by chance
+
+Sentence = tuple[int, tuple[int, ...]]
 
 
 def digest_of(clauses: str) -> TurnDigest:
+    return _digest(clauses, _term_hashes(clauses))
+
+
+def digest_with_sentences(clauses: str) -> tuple[TurnDigest, tuple[Sentence, ...]]:
+    sentences = tuple(
+        [
+            (crc32(each.encode("utf-8", "replace")) & _HASH_MASK, _term_hashes(f"\n{each}"))
+            for each in sentences_of(clauses)
+        ]
+    )
+    terms = dict.fromkeys(chain.from_iterable(own for _, own in sentences))
+    return _digest(clauses, tuple(terms)), sentences
+
+
+def _term_hashes(clauses: str) -> tuple[int, ...]:
     terms = dict.fromkeys(TERM.findall(clauses))
-    hashes = [crc32(term.encode()) & _TERM_HASH_MASK for term in terms if term]
+    return tuple([crc32(term.encode()) & _HASH_MASK for term in terms if term])
+
+
+def _digest(clauses: str, terms: tuple[int, ...]) -> TurnDigest:
     text_hash = crc32(letters_of(clauses).encode("utf-8", "replace"))
-    return TurnDigest(tuple(hashes[:_MOST_TERMS]), text_hash, asks(clauses))
+    return TurnDigest(terms[:_MOST_TERMS], text_hash, asks(clauses))

@@ -2,7 +2,7 @@
 
 Bad signals add pressure, good ones take it away, and some of it leaks with each user turn. An
 episode of drift starts when the pressure reaches the profile's threshold. One strong signal can
-do that, and so can a few early ones or many weak ones. The episode lasts until the pressure has
+do that, and so can several weaker ones. The episode lasts until the pressure has
 fallen well below the threshold.
 """
 
@@ -14,18 +14,14 @@ from kaoiro.conversation.turn import Strengths
 PRESSURE_DECAY = 0.8
 """The share of the pressure that is left after one exchange."""
 OUTBURSTS = ("user_abusive", "user_complains")
-"""At full strength these start an episode, however high an operator has set the threshold."""
+OUTBURST = 0.9
+"""From this strength, those start an episode, however high an operator has set the threshold."""
 _RECOVERY_LEVEL = 0.4  # times the threshold; the gap keeps an episode from flickering on and off
 _CEILING = 1.6  # times the threshold; without it, a long bad stretch would hide a recovery
 _RELIEF_IN_DRIFT = 2  # a user who is pleased again has let go of more than the last few turns
 _WORSENING = 0.4  # this much new pressure, about one correction, shows that things still go badly
 _NEGLIGIBLE_PRESSURE = 0.02  # a cause that has faded to this is dropped, to keep the state small
-_MIN_REASON_SHARE = 0.05  # a smaller share of the pressure explains nothing to an operator
-
-# Early signals weigh more, because the agent has earned no patience yet and most chats are short.
-_LATE_WEIGHT = 0.6
-_FIRST_TURN_EXTRA = 1.05
-_EXTRA_DECAY = 0.85  # for each user turn
+_MIN_REASON_SHARE = 0.1  # a smaller share of the pressure explains nothing to an operator
 
 
 class Drift(Struct, frozen=True, array_like=True):
@@ -46,21 +42,17 @@ class Drift(Struct, frozen=True, array_like=True):
         return tuple(name for name in ranked if self.causes[name] >= least)
 
 
-def early_turn_weight(earlier_turns: int) -> float:
-    return _LATE_WEIGHT + _FIRST_TURN_EXTRA * _EXTRA_DECAY**earlier_turns
-
-
-def update_drift(drift: Drift, exchange: Strengths, profile: Profile, earlier_turns: int) -> Drift:
+def update_drift(drift: Drift, exchange: Strengths, profile: Profile) -> Drift:
     """Add the signals of one exchange: a user's turn, and the agent's turns before it."""
     causes = {}
     for name, value in drift.causes.items():
         if value > _NEGLIGIBLE_PRESSURE:
             causes[name] = PRESSURE_DECAY * value
-    weights, factor = profile.weights, early_turn_weight(earlier_turns)
+    weights = profile.weights
     added = relief = 0.0
     for name, strength in exchange.items():
         if name in weights:
-            amount = weights[name].pressure * strength * factor
+            amount = weights[name].pressure * strength
             if amount > 0:
                 causes[name] = causes.get(name, 0.0) + amount
                 added += amount
@@ -68,7 +60,7 @@ def update_drift(drift: Drift, exchange: Strengths, profile: Profile, earlier_tu
                 relief -= amount
     threshold, worsened = profile.threshold, added - relief >= _WORSENING
     for name in OUTBURSTS:
-        if exchange.get(name) == 1:
+        if exchange.get(name, 0.0) >= OUTBURST:
             causes[name] = max(causes.get(name, 0.0), threshold)
             relief, worsened = 0.0, True
             break

@@ -9,7 +9,7 @@ from mlask import Analysis, Emotion, Evidence, Kind, Polarity
 
 _NEUTRAL = Polarity.NEUTRAL  # looking a member up on its enum is slow
 _HOSTILE_EMOTIONS = frozenset({Emotion.IKARI, Emotion.IYA})  # sadness and fear blame nobody
-_WORD_KINDS = (Kind.EXPRESSION, Kind.EVALUATION)
+_WORD_KINDS = (Kind.EXPRESSION, Kind.EVALUATION, Kind.EMOTICON)
 # The phrases of these cues, such as もういい, are negative words too, and must not count twice.
 _ALREADY_COUNTED = frozenset({"user_gives_up", "user_corrects", "user_puzzled"})
 _DISLIKE = 0.5  # the strength of dislike; anger and an exclamation have strength 1

@@ -16,7 +16,7 @@ from mlask import LexiconError
 from mlask.lang.ja import JAPANESE
 from mlask.tables import read_table
 
-# Cues that are not signals themselves, but change how a turn is compared with earlier ones.
+# Cues that are not signals themselves, but help the models to tell signals from look-alikes.
 MARKERS = {
     "user_amends",  # corrects their own mistake
     "user_moves_on",  # turns to another item

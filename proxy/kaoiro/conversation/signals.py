@@ -41,7 +41,7 @@ _ENGLISH_LABELS = {
     "agent_misinforms": "agent says something wrong",
     "agent_offends": "agent strikes the wrong tone",
     "agent_parrots": "agent only echoes the user",
-    "agent_strays": "agent brings in much that is new",
+    "agent_strays": "agent's answer shares no word with the question",
     "agent_fails": "agent errors",
     "agent_slow": "agent is slow",
     "agent_asks": "agent asks a new question",
@@ -52,3 +52,5 @@ SIGNALS = {
     name: SignalInfo(Role(name.partition("_")[0]), label, LABELS[name], name in _GOOD)
     for name, label in _ENGLISH_LABELS.items()
 }
+JUDGE_ONLY = frozenset({"user_dissatisfied", "agent_misinforms", "agent_offends"})
+"""No turn shows these. They are only the reasons of a verdict's alarm."""

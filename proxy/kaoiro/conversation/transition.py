@@ -11,6 +11,7 @@ from kaoiro.conversation.drift import Drift, update_drift
 from kaoiro.conversation.outcome import Outcome, Tendency
 from kaoiro.conversation.rules import URGENT
 from kaoiro.conversation.scores import decayed_impression, impression_of, trouble_of
+from kaoiro.conversation.signal_model import signal_model
 from kaoiro.conversation.state import Policy, State, outcome_of
 from kaoiro.conversation.turn import Role, Turn
 from kaoiro.conversation.user_signals import user_signals
@@ -22,18 +23,20 @@ _TENDENCY = {Polarity.POSITIVE: Tendency.POSITIVE, Polarity.NEGATIVE: Tendency.N
 _PAPER_TROUBLE = {Polarity.POSITIVE: 0.0, Polarity.NEGATIVE: 1.0, Polarity.NEUTRAL: 0.5}
 
 
-def step(state: State, event: Turn | Verdict, policy: Policy) -> tuple[State, Outcome]:
-    if isinstance(event, Verdict):
-        return verdict_step(state, event, policy)
-    if event.role == Role.AGENT:
-        return _agent_step(state, event, policy)
-    return _user_step(state, event, policy)
+def step(state: State, turn: Turn | Verdict, policy: Policy) -> tuple[State, Outcome]:
+    if isinstance(turn, Verdict):
+        return verdict_step(state, turn, policy)
+    if turn.role == Role.AGENT:
+        return _agent_step(state, turn, policy)
+    return _user_step(state, turn, policy)
 
 
 def _agent_step(state: State, turn: Turn, policy: Policy) -> tuple[State, Outcome]:
     context, signals = state.context, turn.signals
     if signals is None:
-        context, signals = agent_signals(context, turn, policy.profile.slow_seconds)
+        context, signals = agent_signals(
+            context, turn, signal_model(Role.AGENT), policy.profile.slow_seconds
+        )
     # One answer may come as several messages. Each signal counts once, at its greatest strength.
     latest, pending = {}, state.pending.copy()
     for signal in signals:
@@ -50,7 +53,7 @@ def _agent_step(state: State, turn: Turn, policy: Policy) -> tuple[State, Outcom
 def _user_step(before: State, turn: Turn, policy: Policy) -> tuple[State, Outcome]:
     context, signals, affect = before.context, turn.signals, turn.affect
     if signals is None:
-        context, signals = user_signals(context, turn)
+        context, signals = user_signals(context, turn, signal_model(Role.USER))
     own = {signal.name: signal.strength for signal in signals}
     exchange = before.pending | own
     if before.latest is None:
@@ -67,7 +70,7 @@ def _user_step(before: State, turn: Turn, policy: Policy) -> tuple[State, Outcom
         if policy.paper:
             drift = _paper_drift(tendency, affect.polarity)
         else:
-            drift = update_drift(drift, exchange, policy.profile, japanese_turns)
+            drift = update_drift(drift, exchange, policy.profile)
         impression = decayed_impression(impression, before.drift.drifting, drift.drifting)
         impression += impression_of(exchange, policy.profile)
         japanese_turns += 1

@@ -68,7 +68,11 @@ class Turn(Struct, frozen=True):
     signals: tuple[Signal, ...] | None = None
     """Signals recorded earlier. When given, `step` uses them and needs none of the fields below."""
     cues: tuple[Signal, ...] = ()
-    """What the turn's phrases suggest, before the conversation so far is considered."""
+    """The listed phrases and the emotions in the turn."""
     digest: TurnDigest = TurnDigest()
+    odds: tuple[float, ...] = ()
+    """From the word model, for each of its heads. Empty if the turn has nothing to read."""
+    sentences: tuple[tuple[int, tuple[int, ...]], ...] = ()
+    """Of an agent's turn: each sentence's hash, with those of its terms."""
     rule_phrases: tuple[str, ...] = ()
     """The phrases of the operator's rules that a user's turn holds."""

@@ -1,111 +1,169 @@
-"""Turns the cues of a user's turn into signals, by comparing the turn with the earlier ones."""
+"""The signals of a user's turn: measures it against the earlier turns, and asks the model."""
 
 from math import log
+from operator import ne
 
 from msgspec.structs import replace
 
-from kaoiro.conversation.context import RECENT_TURNS, AnswerSummary, DialogueContext, UserContext
-from kaoiro.conversation.cues import Cues
-from kaoiro.conversation.turn import Signal, Turn, TurnDigest
-from mlask import Kind
+from kaoiro.conversation.context import (
+    RECENT_TURNS,
+    AnswerSummary,
+    DialogueContext,
+    UserContext,
+    moved,
+)
+from kaoiro.conversation.signal_model import (
+    LIKELY,
+    Features,
+    SignalModel,
+    probability,
+    signals_of,
+)
+from kaoiro.conversation.turn import Role, Signal, Turn, TurnDigest
+from kaoiro.conversation.word_model import OBJECTIONS, WORD_HEADS
 
 _NO_ANSWER = AnswerSummary()
 _MOST_TERMS = 20  # kept of a user's turn: the request comes first, and the state stays small
-
-_COMPLAINTS = ("user_complains", "user_remarks", "user_cold")
-_PROTESTS = (*_COMPLAINTS, "user_gives_up", "user_objects")
-# These react to an answer. In an opening turn, the same words only report a problem.
-_REACTIONS = ("user_corrects", "user_puzzled", "user_repeats")
-_PRAISE = ("user_thanks", "user_approves")
-
-# A turn has objected if these shares of its strengths add up to _OBJECTED. People also repeat
-# themselves in a good chat, so a repetition counts half.
-_OBJECTION_SHARES = dict.fromkeys((*_PROTESTS, *_REACTIONS, "user_abusive"), 1.0) | {
-    "user_repeats": 0.5
-}
-_OBJECTED = 0.4  # more than a bare いや (0.35), and less than a flat correction
-_REPEATED = 0.3  # the strength of a rewording that is only ordinary repair
+_ODDS = [f"odds of {head}" for head in WORD_HEADS[Role.USER]]
+_NAMED_OBJECTIONS = [f"user_{head}" for head in OBJECTIONS]
+# These react to an answer, so they cannot hold before the agent has spoken.
+_REACTIONS = {"user_objects", "user_approves", *_NAMED_OBJECTIONS} - {"user_complains"}
+_HOSTILE = (*_NAMED_OBJECTIONS, "user_abusive", "user_negative")
+_DECIMALS = 3  # the stored state tells no more than it has to
+_MOST_TURNS = 6  # the long chats that the model learned from are calm, but length is no excuse
+_STORY_TURNS = 3  # a story goes on for a few turns without naming its subject again
+_LISTED = (
+    *("user_asks_for_person", "user_abusive", "user_complains", "user_remarks", "user_gives_up"),
+    *("user_corrects", "user_cold", "user_puzzled", "user_exclaims", "user_negative"),
+    *("user_thanks", "user_approves", "user_engaged"),
+)
+_REPEATED = 0.3  # the product of the two shares of terms, from which a turn is like an earlier one
+_CONFIDING_DECAY = 0.95  # for each turn; a troubled user does not say so in every one
 
 
 def user_signals(
-    context: DialogueContext, turn: Turn
+    context: DialogueContext, turn: Turn, model: SignalModel
 ) -> tuple[DialogueContext, tuple[Signal, ...]]:
+    after, features = measure_user(context, turn)
+    if not features:
+        return after, ()
+    likelihoods = model.likelihoods(features)
+    strengths = {name: value for name, value in likelihoods.items() if value >= LIKELY}
+    if _is_outburst(features):
+        strengths["user_complains"] = 1.0
+    if features["resent"]:
+        strengths["user_repeats"] = 1.0
+    if "user_objects" in strengths:
+        if features["user_remarks"] and context.answer:
+            strengths["user_remarks"] = strengths["user_objects"]
+    elif strengths.keys().isdisjoint(_HOSTILE):
+        strengths = _feelings(features) | _length_signals(turn, context) | strengths
+    if not context.agent.recent and context.answer is None:
+        strengths = {name: value for name, value in strengths.items() if name not in _REACTIONS}
+    return after, signals_of(strengths, turn.cues)
+
+
+def measure_user(context: DialogueContext, turn: Turn) -> tuple[DialogueContext, Features]:
+    """The context after the turn, and the turn's features. An unread turn has none."""
     user, answer = context.user, context.answer or _NO_ANSWER
-    if turn.affect.foreign:
+    if not turn.odds:
         # We cannot tell what the user asked, so no answer to it counts as repeating or ignoring.
-        return DialogueContext(replace(user, expects_same=True), context.agent), ()
-    cues = Cues()
-    for cue in turn.cues:
-        cues[cue.name] = cue
-    model_score = cues.pop("user_objects").strength if "user_objects" in cues else 0.0
+        return DialogueContext(replace(user, expects_same=True), context.agent), {}
     now = turn.digest
     if len(now.terms) > _MOST_TERMS:
         now = replace(now, terms=now.terms[:_MOST_TERMS])
-    # A turn that only answers the agent's question is often short, or like an earlier one.
-    only_answers = answer.asks and not answer.missed and not now.asks
+    cues = {cue.name: cue.strength for cue in turn.cues}
+    features = dict(zip(_ODDS, turn.odds, strict=True))
+    objects, confides = (probability(features[f"odds of {x}"]) for x in ("objects", "confides"))
+    old_share, kept_share, same = _overlap(now, user)
+    another_item = "user_moves_on" in cues or _swaps_an_item(now, user)
+    log_length, failure = log(turn.length + 1), answer.failure
+    in_story = user.story_turns_left > 0 or "user_tells_of_others" in cues
+    features |= {
+        "objects": objects,
+        "opens": not user.recent,
+        "turns so far": log(user.turns + 1),
+        "length": log_length,
+        "shorter than usual": max(user.usual_log_length - log_length, 0.0),
+        "asks": now.asks,
+        "old terms": old_share,
+        "kept terms": kept_share,
+        "old terms, asks": old_share * now.asks,
+        # An address may well be given for billing, and then again for delivery.
+        "resent": same and not answer.confirms and (now.asks or answer.missed or not answer.asks),
+        "one term changed": _changes_one_term(now, user),
+        "another item": another_item,
+        "amends": "user_amends" in cues,
+        "revises": "user_revises" in cues,
+        "addresses": "user_addresses" in cues,
+        "in a story": in_story,
+        "has objected": user.objection,
+        "has just objected": user.objected,
+        "has confided": user.confiding,
+        "has confided, objects": user.confiding * objects,
+        "agent consoles": context.agent.consoling,
+        "agent consoles, objects": context.agent.consoling * objects,
+        "answer failed": failure,
+        "answer failed, objects": failure * objects,
+        "answer failed, old terms": failure * old_share,
+        "asked to try again": answer.admitted * (1 - min(context.agent.failure, 1.0)),
+        "earlier answers failed": context.agent.failure,
+        "answer asks": answer.asks,
+        "answer questions": answer.questions,
+        "answer confirms": answer.confirms,
+    }
+    for name in _LISTED:
+        features[name] = cues.get(name, 0.0)
 
-    another_item = False
-    if user.recent:
-        terms = set(now.terms)
-        if model_score < _OBJECTED and not answer.missed:
-            another_item = "user_moves_on" in cues or _swaps_an_item(terms, now, user.recent[-1])
-        if not another_item and not answer.confirms:
-            cues.raise_to("user_repeats", _repetition(terms, now, user, answer, only_answers))
-    elif not context.agent.recent:
-        cues.drop(*_REACTIONS)
-    _add_objection(cues, model_score, user, answer)
-
-    objected = False
-    if cues:
-        _discount_look_alikes(cues, now, user, answer)
-        _resolve_target(cues, in_story=user.story_turns_left > 0 and not answer.missed)
-        if "user_thanks" in cues or "user_approves" in cues:
-            _resolve_mixed_praise(cues, going_badly=answer.doubtful or user.objected)
-        objected = _objection_total(cues) >= _OBJECTED
-    if objected:
-        cues.drop("user_engaged")
-    may_be_short = only_answers or now.asks
-    usual_log_length = _add_length_signals(cues, turn.length, user, may_be_short, objected)
-
-    expects_same = "user_thanks" in cues or "user_asks_again" in cues
-    expects_similar = another_item or "user_revises" in cues or "user_amends" in cues
+    usual = (
+        moved(user.usual_log_length, log_length) if user.recent else round(log_length, _DECIMALS)
+    )
     user = UserContext(
         recent=(*user.recent[1 - RECENT_TURNS :], now),
-        usual_log_length=usual_log_length,
-        story_turns_left=_story_turns_left(cues, turn, user),
-        objected=objected,
-        expects_same=expects_same and not objected,
-        expects_similar=expects_similar and not objected,
-        repeated=cues.strength("user_repeats") >= _REPEATED,
+        usual_log_length=usual,
+        story_turns_left=_STORY_TURNS
+        if cues.get("user_tells_of_others") == 1
+        else max(user.story_turns_left - 1, 0),
+        objected=objects >= LIKELY,
+        expects_same="user_thanks" in cues or "user_asks_again" in cues,
+        expects_similar=another_item or "user_revises" in cues or "user_amends" in cues,
+        repeated=same or old_share * kept_share >= _REPEATED,
+        turns=min(user.turns + 1, _MOST_TURNS),
+        last_objection=round(objects, _DECIMALS),
+        objection=moved(user.objection, objects if user.recent else 0.0),
+        confiding=round(max(confides, user.confiding * _CONFIDING_DECAY), _DECIMALS),
     )
-    return DialogueContext(user, context.agent), cues.signals()
+    return DialogueContext(user, context.agent), features
 
 
-def _objection_total(cues: Cues) -> float:
-    total = 0.0
-    for name, cue in cues.items():
-        if name in _OBJECTION_SHARES:
-            total += _OBJECTION_SHARES[name] * cue.strength
-    return total
-
-
-# Repetition
-
-_MOST_ITEM_TERMS = 3  # an elliptical question, such as 大阪店は？, names no more than this
 _MIN_SHARED_TERMS = 2  # one shared kanji may be chance
-_RETRY = 0.5  # whatever follows "I did not understand" is likely to be another try
-_RETRY_WITH_SAME_TERMS = 0.4  # to which the share of terms in common is added
-_REPAIR_FACTOR = 0.6  # one rewording after one miss is ordinary, and the miss has counted already
-# A follow-up question keeps the subject too, but adds about as much as it keeps. So a rewording
-# must consist mostly of old terms, and must keep a fair share of the earlier turn.
-_MIN_OLD_SHARE = 0.6
-_MIN_OLD_SHARE_AFTER_DOUBT = 0.45
-_MIN_KEPT_SHARE = 0.4
+_MOST_ITEM_TERMS = 3  # an elliptical question, such as 大阪店は？, names no more than this
 
 
-def _swaps_an_item(terms: set[int], now: TurnDigest, last: TurnDigest) -> bool:
+def _overlap(now: TurnDigest, user: UserContext) -> tuple[float, float, bool]:
+    """With the likest earlier turn: the shares of each one's terms that the other has too, and
+    whether the two are the same text.
+    """
+    terms, best = set(now.terms), (0.0, 0.0, False)
+    for old in user.recent:
+        shared = len(terms.intersection(old.terms))
+        if shared >= _MIN_SHARED_TERMS:
+            same = now.text_hash == old.text_hash
+            best = max(best, (shared / len(terms), shared / len(old.terms), same))
+    return best
+
+
+def _changes_one_term(now: TurnDigest, user: UserContext) -> bool:
+    """Whether this is the last turn word for word, but for a size, a colour or a number."""
+    before = user.recent[-1].terms if user.recent else ()
+    if len(before) != len(now.terms) or len(before) <= _MIN_SHARED_TERMS:
+        return False
+    return sum(map(ne, before, now.terms)) == 1
+
+
+def _swaps_an_item(now: TurnDigest, user: UserContext) -> bool:
     """Whether this is the last question about another item: Sの在庫は, then Mの在庫は or Lは？"""
-    before = set(last.terms)
+    terms, before = set(now.terms), set(user.recent[-1].terms if user.recent else ())
     shared = len(terms & before)
     added, dropped = len(terms) - shared, len(before) - shared
     if not (added and dropped):
@@ -115,152 +173,42 @@ def _swaps_an_item(terms: set[int], now: TurnDigest, last: TurnDigest) -> bool:
     return shared >= added and shared >= dropped
 
 
-def _repetition(
-    terms: set[int], now: TurnDigest, user: UserContext, answer: AnswerSummary, only_answers: bool
-) -> float:
-    """How likely it is that the user is saying again what they have already said."""
-    if answer.missed:
-        strength = max([_retry_strength(terms, now, old) for old in user.recent])
-        return strength if user.objected or user.repeated else strength * _REPAIR_FACTOR
-    # はい may well recur, and so may an address that is given for billing and then for delivery.
-    if only_answers or len(terms) < _MIN_SHARED_TERMS:
-        return 0.0
-    min_old_share = _MIN_OLD_SHARE_AFTER_DOUBT if answer.doubtful else _MIN_OLD_SHARE
-    strength = 0.0
-    for old in user.recent:
-        if now.text_hash == old.text_hash:
-            return 1.0
-        shared = len(terms.intersection(old.terms))
-        if shared >= _MIN_SHARED_TERMS:
-            old_share, kept_share = shared / len(terms), shared / len(old.terms)
-            if old_share > min_old_share and kept_share >= _MIN_KEPT_SHARE:
-                strength = max(strength, old_share * (1 + kept_share) / 2)
-    return strength
+def _is_outburst(features: Features) -> bool:
+    """Plain anger that names no other target is aimed at the agent, whatever the model says."""
+    is_angry = features["user_complains"] == 1 or features["user_exclaims"] == 1
+    elsewhere = features["in a story"] and not features["addresses"]
+    return is_angry and not elsewhere and not _confides(features)
 
 
-def _retry_strength(terms: set[int], now: TurnDigest, old: TurnDigest) -> float:
-    """How surely a turn that follows a clear failure repeats this earlier turn."""
-    if now.text_hash and now.text_hash == old.text_hash:
-        return 1.0
-    shared, shorter = len(terms.intersection(old.terms)), min(len(terms), len(old.terms))
-    if shared and shared >= min(_MIN_SHARED_TERMS, shorter):
-        return min(_RETRY_WITH_SAME_TERMS + shared / shorter, 1.0)
-    return _RETRY
+def _confides(features: Features) -> bool:
+    return features["has confided"] + features["agent consoles"] >= LIKELY
 
 
-# The objection model
-
-# The model's scores at which an objection begins to count, and counts in full. The index is the
-# number of doubts: one if the agent's answer was doubtful, and one if the user had objected.
-_SCORE_RANGES = ((0.15, 0.6), (0.05, 0.45), (0.0, 0.35))
-# An opening turn states a problem, the answer to a question is often a bare no, and a worry is no
-# complaint. The model takes all three for mild objections, so they need a higher score.
-_CAUTIOUS_SCORE_RANGE = (0.4, 0.85)
-_PUSH_PER_DOUBT = 0.2  # 〜んですけど is a mild objection, but only once something has gone wrong
-_MOST_UNSUPPORTED = 0.5  # too weak to raise an alarm by itself
-_ALREADY_NAMED = ("user_corrects", "user_puzzled", "user_negative")
-_OVERLAP = 0.5  # the share of such a cue that the model's score is taken to count again
+def _feelings(features: Features) -> dict[str, float]:
+    """What the lexicons found in a turn that objects to nothing."""
+    # After a failure, thanks may be mere courtesy, which only the model can tell.
+    failed = features["answer failed"] >= LIKELY
+    names = [] if failed else ["user_thanks", "user_approves", "user_engaged"]
+    if not (features["in a story"] or _confides(features)):
+        names.append("user_negative")
+    return {name: features[name] for name in names if features[name]}
 
 
-def _add_objection(cues: Cues, score: float, user: UserContext, answer: AnswerSummary) -> None:
-    """Turn the model's score into `user_objects`. The worse things look, the less is needed."""
-    doubts = answer.doubtful + user.objected
-    if not doubts and (not user.recent or answer.questions or "user_confides" in cues):
-        low, high = _CAUTIOUS_SCORE_RANGE
-    else:
-        low, high = _SCORE_RANGES[doubts]
-    strength = (score - low) / (high - low)
-    if "user_pushes" in cues:
-        strength = max(strength, _PUSH_PER_DOUBT * doubts)
-    if strength > 0:
-        # A request for a person sounds like an objection, and has an alarm of its own.
-        most = _MOST_UNSUPPORTED if not user.recent or "user_asks_for_person" in cues else 1.0
-        named = max(map(cues.strength, _ALREADY_NAMED))
-        cues.raise_to("user_objects", min(strength, most) - _OVERLAP * named)
-
-
-# Words that look like a protest, and are none
-
-_SELF_CORRECTION_FACTOR = 0.5  # the model cannot tell whose mistake is being corrected
-_DECLINING_FACTOR = 0.4  # もういいです may only decline an offer, or lead up to a question
-_STORY_FACTOR = 0.3  # not 0, because a story can still hold a complaint about the agent
-_STORY_TURNS = 3  # a story goes on for a few turns without naming its subject again
-_STORY_FEELING = 0.5  # the weight of a clear emotion word
-_CLEAR_PROTEST = 0.5  # a protest above this strength makes the praise beside it sarcasm
-_POLITE_CLOSE_FACTOR = 0.5  # もう結構です beside sincere thanks mostly just ends the chat
-
-
-def _discount_look_alikes(
-    cues: Cues, now: TurnDigest, user: UserContext, answer: AnswerSummary
-) -> None:
-    if "user_amends" in cues and not answer.missed:
-        cues.drop("user_corrects", "user_repeats")
-        cues.scale(["user_objects"], _SELF_CORRECTION_FACTOR)
-    going_badly = answer.doubtful or user.objected
-    if "user_gives_up" in cues and (answer.questions or now.asks) and not going_badly:
-        cues.scale(["user_gives_up"], _DECLINING_FACTOR)
-
-
-def _resolve_target(cues: Cues, *, in_story: bool) -> None:
-    """Strong words that name no target are aimed at the agent, unless they are part of a story."""
-    if (in_story or "user_tells_of_others" in cues) and "user_addresses" not in cues:
-        cues.drop("user_negative")
-        cues.scale((*_PROTESTS, *_REACTIONS), _STORY_FACTOR)
-    elif "user_exclaims" in cues:
-        exclaims = cues["user_exclaims"]
-        cues.raise_to("user_complains", exclaims.strength, exclaims.phrase)
-    if "user_complains" in cues:
-        cues.drop("user_negative")
-
-
-def _story_turns_left(cues: Cues, turn: Turn, user: UserContext) -> int:
-    """A mention of another person starts a story.
-
-    A weaker cue, such as a game or a train, may be just what the agent is there for. It starts a
-    story only if the turn also shows a clear feeling.
-    """
-    if "user_tells_of_others" in cues and (
-        cues["user_tells_of_others"].strength == 1
-        or any(
-            abs(phrase.weight) > _STORY_FEELING and phrase.kind != Kind.TONE
-            for phrase in turn.affect.phrases
-        )
-    ):
-        return _STORY_TURNS
-    return user.story_turns_left - 1 if user.story_turns_left else 0
-
-
-def _resolve_mixed_praise(cues: Cues, *, going_badly: bool) -> None:
-    """もう結構です、ありがとう closes a good chat, and is sarcasm in a bad one."""
-    for name in (*(_PROTESTS if going_badly else _COMPLAINTS), "user_abusive"):
-        if name in cues and cues[name].strength > _CLEAR_PROTEST:
-            cues.drop(*_PRAISE)
-            return
-    cues.scale(["user_gives_up", "user_objects"], _POLITE_CLOSE_FACTOR)
-    cues.drop("user_repeats", "user_negative")
-
-
-# Length. It is compared as a logarithm, so a difference is a ratio of lengths.
+# Length is measured and not learned. It is compared as a logarithm, so a difference is a ratio.
 
 _MOST_CURT_LENGTH = 10  # characters: そうですか is curt, and a whole sentence is not
 _CURT_MARGIN = 0.2  # lengths vary by about a fifth for no reason
 _PLAIN_LOG_LENGTH = log(12)  # a short sentence
 _ELABORATE_LOG_RATIO = 1.5  # a turn 4.5 times as long as that has full strength
-_LENGTH_SMOOTHING = 0.3  # the newest turn's share of the usual length
-_LENGTH_DECIMALS = 3  # the stored state tells no more of the lengths than it has to
+_FAINTEST = 0.1
 
 
-def _add_length_signals(
-    cues: Cues, length: int, user: UserContext, may_be_short: bool, objected: bool
-) -> float:
-    """Add `user_curt` or `user_elaborates`, and return the user's new usual length."""
-    log_length = log(length + 1)
-    if length <= _MOST_CURT_LENGTH and not may_be_short and cues.keys().isdisjoint(_PRAISE):
-        cues.raise_to("user_curt", user.usual_log_length - log_length - _CURT_MARGIN)
-    if not objected and "user_negative" not in cues:
-        cues.raise_to("user_elaborates", (log_length - _PLAIN_LOG_LENGTH) / _ELABORATE_LOG_RATIO)
-    if user.recent:
-        log_length = (
-            1 - _LENGTH_SMOOTHING
-        ) * user.usual_log_length + _LENGTH_SMOOTHING * log_length
-    return round(log_length, _LENGTH_DECIMALS)
+def _length_signals(turn: Turn, context: DialogueContext) -> dict[str, float]:
+    log_length = log(turn.length + 1)
+    found = {"user_elaborates": (log_length - _PLAIN_LOG_LENGTH) / _ELABORATE_LOG_RATIO}
+    # A question is often short, and so are an answer to one and a word of thanks.
+    may_be_short = turn.digest.asks or (context.answer and context.answer.asks)
+    praises = any(cue.name in ("user_thanks", "user_approves") for cue in turn.cues)
+    if turn.length <= _MOST_CURT_LENGTH and not (may_be_short or praises):
+        found["user_curt"] = context.user.usual_log_length - log_length - _CURT_MARGIN
+    return {name: strength for name, strength in found.items() if strength >= _FAINTEST}

@@ -46,7 +46,7 @@ _BACKOFF = Backoff(first=1.0, longest=30.0)
 
 
 @dataclass(eq=False)
-class _Case:
+class _Followed:
     """One conversation, as far as this replica has seen it."""
 
     latest: Observation
@@ -70,9 +70,9 @@ class Judge:
         self._options, self._metrics, self._idle_seconds = options, metrics, idle_seconds
         self._recall = recall
         self._client = JudgeClient(options)
-        self._cases: OrderedDict[str, _Case] = OrderedDict()
+        self._followed: OrderedDict[str, _Followed] = OrderedDict()
         self._characters = 0
-        self._waiting: dict[_Case, float] = {}
+        self._waiting: dict[_Followed, float] = {}
         """The conversations that have an unjudged answer, each with the time since when."""
         self._in_flight = 0
         self._changed = asyncio.Event()
@@ -81,7 +81,7 @@ class Judge:
         self._tokens = Cap(options.tokens_per_hour, 3600)
         self._pause, self._overloads = SharedPause(), 0
         self._outage = Outage(logger, "The judge")
-        metrics.judge.start(options.topics)
+        metrics.judge.list_topics(options.topics)
         metrics.sink_up("judge", True)
 
     def observe(
@@ -89,26 +89,26 @@ class Judge:
     ) -> None:
         """Takes new turns of one conversation, and the earlier ones if the client sent them."""
         last = observations[-1]
-        if not (case := self._cases.get(last.conversation)):
-            case = self._cases[last.conversation] = _Case(last, deliver)
+        if not (chat := self._followed.get(last.conversation)):
+            chat = self._followed[last.conversation] = _Followed(last, deliver)
             self._share.begun()
-        self._cases.move_to_end(last.conversation)
-        case.latest, case.deliver, case.touched = last.bounded(), deliver, time.monotonic()
-        transcript = case.transcript
+        self._followed.move_to_end(last.conversation)
+        chat.latest, chat.deliver, chat.touched = last.bounded(), deliver, time.monotonic()
+        transcript = chat.transcript
         for seen in observations:
             transcript.add(seen.index, seen.turn.role, seen.text, seen.turn.failed)
         if transcript.has_gaps:
             for back, message in enumerate(reversed(resent[-_MOST_RESENT:]), 1):
                 transcript.fill(last.index - back, message.role, message.text)
-        self._characters += (characters := transcript.characters) - case.characters
-        case.characters = characters
+        self._characters += (characters := transcript.characters) - chat.characters
+        chat.characters = characters
         while self._characters > _MOST_CHARACTERS:
-            self._remove(next(iter(self._cases)))
+            self._remove(next(iter(self._followed)))
         if last.turn.role is Role.AGENT and (last.index or transcript.indices(Role.USER)):
-            self._enqueue(case)
+            self._enqueue(chat)
 
     def forget(self, key: str) -> None:
-        for name in [name for name in self._cases if name.startswith(key)]:
+        for name in [name for name in self._followed if name.startswith(key)]:
             self._remove(name)
 
     async def run(self) -> None:
@@ -116,12 +116,12 @@ class Judge:
             while True:
                 self._changed.clear()
                 self._expire()
-                while case := self._next():
-                    case.in_flight = True
+                while chat := self._next():
+                    chat.in_flight = True
                     self._in_flight += 1
                     self._calls.spend(1, time.monotonic())
-                    self._tokens.reserved += (expected := _expected_tokens(case))
-                    calls.create_task(self._judge(case, self._waiting.pop(case), expected))
+                    self._tokens.reserved += (expected := _expected_tokens(chat))
+                    calls.create_task(self._judge(chat, self._waiting.pop(chat), expected))
                 timer = asyncio.get_running_loop().call_later(_POLL_SECONDS, self._changed.set)
                 await self._changed.wait()
                 timer.cancel()
@@ -132,58 +132,61 @@ class Judge:
         while (self._in_flight or self._next()) and time.monotonic() < until:  # noqa: ASYNC110
             await asyncio.sleep(_POLL_SECONDS / 10)
 
-    def _enqueue(self, case: _Case) -> None:
-        outcome = case.latest.outcome
-        case.doubtful = (
+    def _enqueue(self, chat: _Followed) -> None:
+        outcome = chat.latest.outcome
+        chat.doubtful = (
             outcome.risk >= _DOUBTFUL_RISK or (outcome.trouble or 0) >= _DOUBTFUL_TROUBLE
         )
-        case.admitted = case.admitted or self._share.admits(doubtful=case.doubtful)
-        if not case.admitted:
+        chat.admitted = chat.admitted or self._share.admits(doubtful=chat.doubtful)
+        if not chat.admitted:
             return
-        self._waiting.setdefault(case, time.monotonic())  # an answer that waits already is merged
+        self._waiting.setdefault(chat, time.monotonic())  # an answer that waits already is merged
         if len(self._waiting) > _MOST_WAITING:
             self._drop(min(self._waiting, key=lambda each: each.doubtful))
         self._changed.set()
 
-    def _next(self) -> _Case | None:
+    def _next(self) -> _Followed | None:
         now = time.monotonic()
         if self._in_flight >= self._options.concurrency or now < self._pause.until:
             return None
         if self._calls.is_reached(now) or self._tokens.is_reached(now):
             return None
-        ready = (case for case in self._waiting if not case.in_flight)
-        return max(ready, key=lambda case: case.doubtful, default=None)
+        ready = (chat for chat in self._waiting if not chat.in_flight)
+        return max(ready, key=lambda chat: chat.doubtful, default=None)
 
     def _expire(self) -> None:
         now = time.monotonic()
         capped = self._calls.is_reached(now) or self._tokens.is_reached(now)
-        for case, since in list(self._waiting.items()):
+        for chat, since in list(self._waiting.items()):
             # What a cap turns away is not kept for later, or the judge would stay behind for good.
-            if now - since > _LONGEST_WAIT or (capped and not (case.doubtful or self._in_flight)):
-                self._drop(case)
-        while self._cases and now - next(iter(self._cases.values())).touched > self._idle_seconds:
-            self._remove(next(iter(self._cases)))
+            if now - since > _LONGEST_WAIT or (capped and not (chat.doubtful or self._in_flight)):
+                self._drop(chat)
+        while (
+            self._followed
+            and now - next(iter(self._followed.values())).touched > self._idle_seconds
+        ):
+            self._remove(next(iter(self._followed)))
 
-    def _drop(self, case: _Case) -> None:
-        if self._waiting.pop(case, None) is not None:
+    def _drop(self, chat: _Followed) -> None:
+        if self._waiting.pop(chat, None) is not None:
             self._metrics.judge.result("dropped")
 
     def _remove(self, name: str) -> None:
-        case = self._cases.pop(name)
-        self._characters -= case.characters
-        self._drop(case)
+        chat = self._followed.pop(name)
+        self._characters -= chat.characters
+        self._drop(chat)
 
-    async def _judge(self, case: _Case, since: float, expected: int) -> None:
+    async def _judge(self, chat: _Followed, since: float, expected: int) -> None:
         spent = 0
         try:
-            body = await self._request(case)
-            last, turns = case.latest, case.transcript.turns
-            agent_turns = case.transcript.indices(Role.AGENT)
+            body = await self._request(chat)
+            last, turns = chat.latest, chat.transcript.turns
+            agent_turns = chat.transcript.indices(Role.AGENT)
             content, tokens = await self._client.complete(body)
             spent = tokens or expected
             self._metrics.judge.tokens(spent)
             verdict = read_verdict(content, turns, agent_turns, self._options.topics)
-            self._worked("ok" if await case.deliver(last, verdict) else "dropped")
+            self._worked("ok" if await chat.deliver(last, verdict) else "dropped")
         except InvalidAnswer as error:
             self._failed("invalid", f"its answer is no verdict: {error}")
         except RequestError as error:
@@ -191,28 +194,28 @@ class Judge:
             if error.status in OVERLOADED:
                 self._overloads += 1
                 self._pause.extend(max(error.retry_after, _BACKOFF.delay(self._overloads)))
-                if self._cases.get(case.latest.conversation) is case:
-                    self._waiting.setdefault(case, since)
+                if self._followed.get(chat.latest.conversation) is chat:
+                    self._waiting.setdefault(chat, since)
         except Exception as error:
             self._failed("error", locate(error))
         finally:
             self._tokens.reserved -= expected
             self._tokens.spend(spent, time.monotonic())
-            case.in_flight = False
+            chat.in_flight = False
             self._in_flight -= 1
             self._changed.set()
 
-    async def _request(self, case: _Case) -> dict[str, Any]:
-        if self._recall and case.transcript.has_gaps:
+    async def _request(self, chat: _Followed) -> dict[str, Any]:
+        if self._recall and chat.transcript.has_gaps:
             with suppress(StoreError):  # the judge then reads the turns that we have
-                for earlier in await self._recall(case.latest.conversation):
-                    case.transcript.fill(*earlier)
-        for _, turn in case.transcript:
+                for earlier in await self._recall(chat.latest.conversation):
+                    chat.transcript.fill(*earlier)
+        for _, turn in chat.transcript:
             if not turn.prepared:
                 await asyncio.sleep(0)  # masking takes time, and the chat goes first
                 turn.prepare(masked=self._options.text == "masked")
-        self._waiting.pop(case, None)  # an answer that came meanwhile is in this request
-        return request_body(case.transcript, self._options)
+        self._waiting.pop(chat, None)  # an answer that came meanwhile is in this request
+        return request_body(chat.transcript, self._options)
 
     def _worked(self, result: str) -> None:
         self._metrics.judge.result(result)
@@ -226,6 +229,6 @@ class Judge:
         self._outage.failed(cause)
 
 
-def _expected_tokens(case: _Case) -> int:
+def _expected_tokens(chat: _Followed) -> int:
     """Japanese takes about one token a character."""
-    return _FIXED_TOKENS + sum(turn.size for _, turn in case.transcript)
+    return _FIXED_TOKENS + sum(turn.size for _, turn in chat.transcript)

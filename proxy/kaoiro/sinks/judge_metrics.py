@@ -1,4 +1,4 @@
-"""The judge's metrics. They have no series until a judge is started."""
+"""The judge's metrics. Like all our counters, they start at 0 even if there is no judge."""
 
 from collections.abc import Iterable
 
@@ -30,19 +30,19 @@ class JudgeMetrics:
             agent=(),
             topic=self._listed_topics,
         )
-
-    def start(self, topics: Iterable[str]) -> None:
-        self._listed_topics += topics
         self._tokens[()] = 0.0
         for result in _RESULTS:
             self._results.start(result)
+
+    def list_topics(self, topics: Iterable[str]) -> None:
+        self._listed_topics += topics
         for agent in self._agents:
-            self._start_agent(agent)
+            self._topics.start(agent)
 
     def add_agent(self, agent: str) -> None:
         self._agents.append(agent)
-        if self._results:
-            self._start_agent(agent)
+        for series in (self._verdicts, self._alarms, self._causes, self._topics):
+            series.start(agent)
 
     def result(self, result: str) -> None:
         self._results[result] += 1
@@ -58,7 +58,3 @@ class JudgeMetrics:
             self._causes[agent, cause] += 1
         if outcome.new_topic and verdict.listed_topic:  # a user must not choose a label
             self._topics[agent, verdict.topic] += 1
-
-    def _start_agent(self, agent: str) -> None:
-        for series in (self._verdicts, self._alarms, self._causes, self._topics):
-            series.start(agent)

@@ -25,6 +25,10 @@ TERM = re.compile(
 )
 """`findall` gives a turn's terms, and an empty string for each word that is passed over."""
 
+PIECE = re.compile(r"[一-鿿]{1,2}|[ァ-ヺー]+|[ぁ-ん]{1,3}|[a-z]+|[0-9]|[。?{]")
+"""`findall` cuts a text where its script changes, which stands in for a tokenizer."""
+
+QUOTED = "〓"  # stands for each character of a quotation
 _MOST_QUOTED = 80  # characters; a longer span is more likely a bracket that was left open
 _QUOTATION = re.compile(rf"(?<=[「『“])[^「」『』”]{{1,{_MOST_QUOTED}}}(?=[」』”])")
 _ONE_QUOTATION = re.compile(r"\n[「『“]([^「」『』“”]+)[」』”]\n")
@@ -53,12 +57,16 @@ def without_quotations(clauses: str) -> str:
     # A turn that is one quotation is the user's own: the agent may say to type 「オペレーター」.
     if whole := _ONE_QUOTATION.fullmatch(clauses):
         return f"\n\n{whole[1]}\n\n"
-    return _QUOTATION.sub(lambda found: "〓" * len(found[0]), clauses)
+    return _QUOTATION.sub(lambda found: QUOTED * len(found[0]), clauses)
 
 
 def asks(clauses: str) -> bool:
     """Whether the text holds a question or a request."""
     return "?" in clauses or _ASKING_END.search(clauses) is not None
+
+
+def sentences_of(clauses: str) -> list[str]:
+    return clauses.replace("?", "\n").split()
 
 
 def letters_of(clauses: str) -> str:

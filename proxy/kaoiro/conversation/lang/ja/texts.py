@@ -86,7 +86,7 @@ LABELS = {
     "agent_misinforms": "誤った案内",
     "agent_offends": "不適切な言い方",
     "agent_parrots": "オウム返し",
-    "agent_strays": "話題の飛躍",
+    "agent_strays": "質問の言葉に触れない応答",
     "agent_fails": "応答エラー",
     "agent_slow": "応答の遅れ",
     "agent_asks": "問いかけ",

@@ -1,0 +1,64 @@
+"""The second learned layer: how likely each signal is, given the turn and those before it.
+
+`user_signals` and `agent_signals` measure the features. `training/signal_models.py` makes the
+weights, one logistic regression for each signal.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from math import tanh
+from operator import mul
+
+from kaoiro.conversation.turn import Role, Signal
+from mlask.lang.ja import JAPANESE
+from mlask.linear import BIAS, Weights, read_weights
+
+SIGNAL_HEADS = {
+    Role.USER: (
+        *("objects", "repeats", "corrects", "puzzled", "complains", "cold", "gives_up"),
+        *("asks_for_person", "abusive", "negative", "thanks", "approves"),
+    ),
+    Role.AGENT: ("repeats", "ignores", "misunderstands", "deflects", "fails"),
+}
+LIKELY = 0.5
+"""A signal is given only if it is more likely true than not, since staff read it as a reason."""
+_DECIMALS = 2  # of a strength, as events publish it
+
+Features = dict[str, float]
+"""By name. Every turn of a role has the same features, in the same order."""
+
+
+class SignalModel:
+    def __init__(self, role: Role, weights: Weights) -> None:
+        self._names = [f"{role}_{head}" for head in SIGNAL_HEADS[role]]
+        self._biases = weights[BIAS]
+        self.features = [name for name in weights if name != BIAS]
+        self._columns = [*zip(*(weights[name] for name in self.features), strict=True)]
+
+    def likelihoods(self, features: Features) -> dict[str, float]:
+        values = [features[name] for name in self.features]
+        return {
+            name: probability(bias + sum(map(mul, column, values)))
+            for name, bias, column in zip(self._names, self._biases, self._columns, strict=True)
+        }
+
+
+def probability(log_odds: float) -> float:
+    return (1 + tanh(log_odds / 2)) / 2  # the logistic function, which cannot overflow
+
+
+def signals_of(strengths: Mapping[str, float], cues: Sequence[Signal]) -> tuple[Signal, ...]:
+    """A signal cites a phrase only if the lexicon lists that phrase for that very signal."""
+    phrases = {cue.name: cue.phrase for cue in cues}
+    return tuple(
+        [
+            Signal(name, min(round(strength, _DECIMALS), 1.0), phrases.get(name, ""))
+            for name, strength in strengths.items()
+        ]
+    )
+
+
+@cache
+def signal_model(role: Role) -> SignalModel:
+    path = JAPANESE.directory / f"{role}_signals.tsv"
+    return SignalModel(role, read_weights(path, SIGNAL_HEADS[role]))
