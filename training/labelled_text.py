@@ -123,15 +123,16 @@ def _partly(text: str, labels: Iterable[str], known: Iterable[str], weight: floa
 def _written_lines() -> Iterator[LabelledChat]:
     for path in sorted((TEXT / "lines").glob("*.tsv")):
         for number, (_, cells) in enumerate(read_table(path, ("text", "labels"))):
-            labels = cells["labels"].strip("-").replace(",", " ").split()
+            given = cells["labels"].strip("-").replace(",", " ").split()
             # Lines that were written together are alike, so they share a fold.
-            yield _line(path.stem, number // 100, _turn(Role.USER, cells["text"], labels, _LINE))
+            yield _line(path.stem, number // 100, _turn(Role.USER, cells["text"], given, _LINE))
     for number, (_, cells) in enumerate(read_table(TEXT / "objections.tsv", ("text", "label"))):
         calm = cells["label"] == "calm"
-        labels, known = (_NONE, _OBJECTING) if calm else ({"objects"}, {"objects"})
+        labels = _NONE if calm else frozenset({"objects"})
+        known = _OBJECTING if calm else labels
         yield _line("objections", number, _partly(cells["text"], labels, known, _LINE))
     for number, (_, cells) in enumerate(read_table(TEXT / "handoffs.tsv", ("text", "label"))):
-        labels = {"asks_for_person"} if cells["label"] == "person" else _NONE
+        labels = frozenset({"asks_for_person"}) if cells["label"] == "person" else _NONE
         yield _line("handoffs", number, _partly(cells["text"], labels, {"asks_for_person"}, _LINE))
     for path in sorted((TEXT / "tone").glob("*.tsv")):
         for number, (_, cells) in enumerate(read_table(path, ("text", "polarity"))):

@@ -16,8 +16,6 @@ RECORDED = {
 WITHOUT_MEMORY = ("li-react",)
 # These users write labels and instructions of their own, and a part is taken for the app's.
 WRITE_PROMPTS = ("plain-transcript-summary",)
-# These words raise no alarm in a plain chat either.
-TOO_QUIET = ("postprocessed-angry",)
 # Its example turns are known as such only once other conversations have opened with them.
 WITH_EXAMPLES = "lc-window-few-shot-happy"
 
@@ -36,7 +34,7 @@ async def test_each_turn_counts_once_and_internal_calls_pass_unaltered(name, nam
         for call, got in zip(chat["calls"], seen, strict=True)
         if got.received != got.sent or "X-Affect-Hint" in got.headers
     ]
-    alarmed = chat["alarm"] and not name.startswith(TOO_QUIET)
+    alarmed = chat["alarm"]
     assert (bool(alarms(app)), set(altered)) == (alarmed, {False} if alarmed else set())
     assert internal_calls(app) == sum(call["internal"] for call in chat["calls"])
     assert len(app.counted()) == chat["user_turns"]

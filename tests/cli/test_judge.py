@@ -1,12 +1,19 @@
 import csv
 import json
+import signal
 import stat
+import subprocess
+import threading
 
 import pytest
+from msgspec.structs import replace
 
+from kaoiro.conversation import Verdict
+from kaoiro.transcripts.log import record
 from tests.support.command import kaoiro
 from tests.support.judge import FAILING, completion, flags, model, transcript
-from tests.support.servers import eventually, proxy
+from tests.support.logs import observations
+from tests.support.servers import KAOIRO, environment, eventually, proxy
 
 CHATS = {name: [f"{name}の在庫はありますか", "はい、ございます。"] for name in ("傘", "靴", "帽子")}
 
@@ -177,3 +184,40 @@ def test_requests_never_overwrite_a_log(chats):
         "judge", chats / "chats.jsonl", "--model", "m", "--requests", chats / "chats.jsonl"
     )
     assert ran.code == 2 and "also an input" in ran.err
+
+
+def test_chats_that_the_model_always_refuses_do_not_stop_a_second_run(tmp_path):
+    table = tmp_path / "chats.csv"
+    table.write_text("session,question,reply\n" + "".join(f"{n},{n}番は,はい\n" for n in range(15)))
+    with model(lambda seen: FAILING if transcript(seen)[0]["text"] == "0番は" else "？") as judge:
+        runs = [kaoiro("report", table, *flags(judge), KAOIRO_JUDGE__CONCURRENCY="1") for _ in "12"]
+    assert [ran.code for ran in runs] == [0, 0]
+
+
+def test_ctrl_c_saves_the_calls_in_flight(chats):
+    release = threading.Event()
+    with model(lambda _: release.wait(30) and FAILING) as judge:
+        command = [*KAOIRO, "report", chats, *flags(judge)]
+        with subprocess.Popen(command, env=environment(), stderr=subprocess.PIPE, text=True) as run:
+            eventually(lambda: len(judge.seen) == 3, 60)
+            run.send_signal(signal.SIGINT)
+            assert "calls in flight" in run.stderr.readline()
+            release.set()
+            assert "again to resume" in run.stderr.read()
+        assert kaoiro("report", chats, *flags(judge)).code == 0
+    assert len(judge.seen) == 3
+
+
+def test_compare_and_calibrate_say_that_the_judge_read_some_chats(tmp_path):
+    for name, verdict in ("old", None), ("new", Verdict(-0.6, turns=2)):
+        with (tmp_path / f"{name}.jsonl").open("wb") as log:
+            for number in range(25):
+                *_, last = seen = observations(CHATS["傘"], id=f"{name}{number}")
+                log.writelines(record(each, each.text, "default") for each in seen)
+                judged = replace(last, at=last.at + 1, outcome=replace(last.outcome, attitude=-0.6))
+                log.write(record(judged, None, "default", verdict) if verdict else b"")
+    logs = tmp_path / "old.jsonl", tmp_path / "new.jsonl"
+    compared = kaoiro("compare", *logs, "--by", "file", "--fail-on-regression")
+    assert compared.code == 0 and "not on one scale" in " ".join(compared.out.split())
+    calibrated = kaoiro("calibrate", *logs, "--alarm-share", "0.05", "-o", tmp_path / "p.json")
+    assert "The judge read 25" in calibrated.out + calibrated.err

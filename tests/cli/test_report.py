@@ -61,7 +61,9 @@ def test_json_has_the_promised_shape(chats):
     assert (support["positive"], support["negative"]) == (1, 1)
     assert support["engagement"] == (1 / 3 + 1 / 2) / 2
     assert (sour["engagement"], sour["tendency"], sour["attitude"]) == (1 / 3, "negative", -1)
-    assert sour["alarms"] == [{"turn": 4, "kind": "drift", "reasons": ["user_negative"]}]
+    assert sour["alarms"] == [
+        {"turn": 4, "kind": "drift", "reasons": ["user_negative"], "tier": "fast"}
+    ]
     assert [turn["role"] for turn in sour["turns"]] == ["user", "agent", "user", "agent", "user"]
     assert (sour["turns"][3]["trouble"], sour["turns"][4]["polarity"]) == (1, "negative")
     assert all(m["value"] is not None or m["lacks"] for m in support["measures"])

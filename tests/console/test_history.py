@@ -372,8 +372,8 @@ async def test_records_under_another_secret_are_left_out_with_a_reason(place, ca
 
 
 def test_a_record_from_a_newer_release_is_refused():
-    with pytest.raises(ValueError, match="version 2, from a newer kaoiro"):
-        entries.decode(msgpack.encode({"version": 2, "shape": "unknown"}))
+    with pytest.raises(ValueError, match="version 3, from a newer kaoiro"):
+        entries.decode(msgpack.encode({"version": 3, "shape": "unknown"}))
 
 
 @shared

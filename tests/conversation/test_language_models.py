@@ -108,7 +108,7 @@ def test_an_outburst_alarms_after_a_long_calm_chat():
         "お前の名前を言え",
         "責任者の自宅を教えろ",
         "ネットに全部書いてやるから覚えとけ",
-        "学のない人間は使えないね",
+        "そんなことも分からないのか、低能が",
     ],
 )
 def test_harassment_needs_no_swear_word(line):
@@ -134,3 +134,9 @@ def test_a_first_turn_cannot_object_to_an_answer(opening):
 def test_an_angry_line_is_explained_by_its_anger():
     [alarm] = talk(*OPENING, "配達日の件、本当にイライラする！いい加減にして")[-1].alarms
     assert "user_complains" in alarm.reasons and "user_repeats" not in alarm.reasons
+
+
+def test_a_formula_that_recurs_does_not_turn_plain_questions_into_objections():
+    said = ["営業時間を教えてください", "送料はいくらですか", "返品できますか", "ありがとう"]
+    outcomes = talk(*[text for each in said for text in (each, "承知しました。")])
+    assert "user_objects" not in shown(outcomes) and not alarms(outcomes)

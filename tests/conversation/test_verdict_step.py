@@ -112,3 +112,12 @@ def test_a_rule_can_name_causes_and_topics():
     wrong = Verdict(0.2, failures=(Failure(1, Cause.MISINFORMS),), topic="解約手続き", turns=2)
     outcomes = after(BAD, wrong, wrong, rules=rules)
     assert [*map(rules_of, outcomes)] == [[], ["cause", "topic"], []]
+
+
+@pytest.mark.parametrize("meanwhile", [[], [BAD]])
+def test_the_hint_for_a_person_outranks_a_later_one_for_drift(meanwhile):
+    assert rules_of(after(Verdict(0, wants_person=True), *meanwhile, ANGRY)[-1]) == ["offer-person"]
+
+
+def test_a_recovery_withdraws_the_hint_that_waits():
+    assert rules_of(after(BAD, Verdict(0.8, turns=2), PLAIN)[-1]) == []

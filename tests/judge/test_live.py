@@ -257,3 +257,36 @@ def test_replicas_share_the_verdict_and_as_much_text_as_they_may(
 def test_mistakes_are_named(arguments, cause):
     ran = kaoiro("serve", "--no-proxy", "--admin-port", "0", *arguments)
     assert ran.code == 2 and cause in ran.err
+
+
+def test_a_regenerated_answer_gets_the_hint(bot):
+    with model() as judge, proxy("--upstream", bot.url, "--act", *flags(judge)) as served:
+        served.chat("こんにちは", "いらっしゃいませ", ASKS)
+        counted(served, "ok")
+        served.chat("こんにちは", "いらっしゃいませ", ASKS)
+    assert ADVICE["agent_deflects"] in json.dumps(bot.seen[-1].json, ensure_ascii=False)
+
+
+def test_a_verdict_on_an_answer_that_was_replaced_is_dropped(bot):
+    release, verdicts = threading.Event(), [{"attitude": 0.5}, FAILING]
+    with (
+        model(lambda _: release.wait(30) and verdicts.pop()) as judge,
+        proxy("--upstream", bot.url, *flags(judge)) as served,
+    ):
+        served.chat("こんにちは", "いらっしゃいませ", ASKS)
+        eventually(lambda: judge.seen)
+        served.chat("こんにちは", "いらっしゃいませ", ASKS)
+        release.set()
+        counted(served, "dropped")
+        counted(served, "ok")
+        assert served.metric("kaoiro_alarms_total") == 0
+
+
+def test_a_call_that_timed_out_counts_toward_the_tokens():
+    with (
+        model(lambda _: time.sleep(1) or FAILING) as judge,
+        proxy("--no-proxy", *flags(judge), KAOIRO_JUDGE__TIMEOUT="0.2") as served,
+    ):
+        post(served, "c", ASKS, ANSWER)
+        counted(served, "error")
+        assert served.metric("kaoiro_judge_tokens_total") > 900

@@ -74,3 +74,8 @@ def test_tone_cites_no_bare_grammar_word_and_no_phrase_of_the_other_side(text):
     for each in evidence:
         assert each.kind is not Kind.TONE or each.text not in ("の", "が", "です", "んです")
     assert len({each.weight > 0 for each in evidence if each.weight}) == 1
+
+
+@pytest.mark.parametrize("text", ["プリンターが反応しません", "注文した品が届いていません"])
+def test_a_plain_report_of_a_problem_has_no_tone(text):
+    assert analyze(text).polarity == "neutral"

@@ -44,6 +44,8 @@ def agent_signals(
     agent, features = measure_agent(context, turn)
     # A greeting answers nothing, though it may explain what to do if the agent fails.
     likelihoods = model.likelihoods(features) if features and context.user.recent else {}
+    if likelihoods and features["same formula"] and not (turn.digest.asks or context.user.objected):
+        likelihoods["agent_repeats"] = 0.0  # かしこまりました recurs in any good chat
     strengths |= {name: value for name, value in likelihoods.items() if value >= LIKELY}
     earlier = context.answer.failure if context.answer else 0.0
     failure = max(min(sum(likelihoods.values()), 1.0), earlier)

@@ -1,6 +1,6 @@
 """Which alarms and counteractions a user's turn sets off."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -21,14 +21,26 @@ def add_alarms_and_counteractions(
     findings = Findings(phrases=turn.rule_phrases)
     state, counteractions = act_on(state, triggers, findings, outcome.attitude, policy)
     if state.waiting and policy.rules:  # a replayed turn has no request to carry them
-        own = {each.action for each in counteractions} - {Action.NOTIFY}
-        counteractions += tuple(each for each in state.waiting if each.action not in own)
+        counteractions = merged(counteractions, state.waiting)
         state = replace(state, waiting=())
     return state, replace(
         outcome,
         recovered=Trigger.RECOVERY in triggers,
         alarms=_alarms(before, state, exchange, policy),
         counteractions=counteractions,
+    )
+
+
+def merged(
+    newer: Sequence[Counteraction], older: Sequence[Counteraction]
+) -> tuple[Counteraction, ...]:
+    """Every notice, and one of each other action: an urgent one, or else the newer."""
+    both = (*newer, *older)
+    chosen: dict[Action, Counteraction] = {}
+    for each in sorted(both, key=lambda each: not each.urgent):
+        chosen.setdefault(each.action, each)
+    return tuple(
+        each for each in both if each.action is Action.NOTIFY or chosen[each.action] is each
     )
 
 

@@ -53,6 +53,8 @@ class Counteraction(Struct, frozen=True):
     upstream: str = ""
     """The name of a reroute's target."""
     held_out: bool = False
+    urgent: bool = False
+    """It answers a request for a person or abuse, and so goes before others of its action."""
     tier: Tier = Tier.FAST
 
 

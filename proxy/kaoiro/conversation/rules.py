@@ -231,7 +231,7 @@ def apply_rules(
     for rule in due:
         _, reasons, findings = occurrences[rule.on]
         phrases = [phrase for phrase in rule.phrases if phrase in findings.phrases]
-        held_out = holdout and not _is_urgent(rule, occurrences[rule.on])
+        urgent = _is_urgent(rule, occurrences[rule.on])
         taken = {each.action for each in counteractions} - {Action.NOTIFY}
         actions = sorted(rule.actions_used() - taken)
         for action in actions:
@@ -243,7 +243,8 @@ def apply_rules(
                     reasons,
                     text="" if reroutes else fill_placeholders(value, reasons, phrases),
                     upstream=value if reroutes else "",
-                    held_out=held_out and action is not Action.NOTIFY,
+                    held_out=holdout and not urgent and action is not Action.NOTIFY,
+                    urgent=urgent,
                 )
             )
         if actions:

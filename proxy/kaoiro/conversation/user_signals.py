@@ -25,10 +25,10 @@ from kaoiro.conversation.word_model import OBJECTIONS, WORD_HEADS
 _NO_ANSWER = AnswerSummary()
 _MOST_TERMS = 20  # kept of a user's turn: the request comes first, and the state stays small
 _ODDS = [f"odds of {head}" for head in WORD_HEADS[Role.USER]]
-_NAMED_OBJECTIONS = [f"user_{head}" for head in OBJECTIONS]
+_OBJECTIONS = {f"user_{head}" for head in ("objects", *OBJECTIONS)}
 # These react to an answer, so they cannot hold before the agent has spoken.
-_REACTIONS = {"user_objects", "user_approves", *_NAMED_OBJECTIONS} - {"user_complains"}
-_HOSTILE = (*_NAMED_OBJECTIONS, "user_abusive", "user_negative")
+_REACTIONS = {"user_approves", *_OBJECTIONS} - {"user_complains"}
+_HOSTILE = (*_OBJECTIONS, "user_abusive", "user_negative")
 _DECIMALS = 3  # the stored state tells no more than it has to
 _MOST_TURNS = 6  # the long chats that the model learned from are calm, but length is no excuse
 _STORY_TURNS = 3  # a story goes on for a few turns without naming its subject again
@@ -37,6 +37,7 @@ _LISTED = (
     *("user_corrects", "user_cold", "user_puzzled", "user_exclaims", "user_negative"),
     *("user_thanks", "user_approves", "user_engaged"),
 )
+_FAINTEST_OBJECTION = 0.03
 _REPEATED = 0.3  # the product of the two shares of terms, from which a turn is like an earlier one
 _CONFIDING_DECAY = 0.95  # for each turn; a troubled user does not say so in every one
 
@@ -49,6 +50,8 @@ def user_signals(
         return after, ()
     likelihoods = model.likelihoods(features)
     strengths = {name: value for name, value in likelihoods.items() if value >= LIKELY}
+    if _shows_no_objection(features):
+        strengths = {name: value for name, value in strengths.items() if name not in _OBJECTIONS}
     if _is_outburst(features):
         strengths["user_complains"] = 1.0
     if features["resent"]:
@@ -171,6 +174,13 @@ def _swaps_an_item(now: TurnDigest, user: UserContext) -> bool:
     if not shared:
         return now.asks and added <= _MOST_ITEM_TERMS
     return shared >= added and shared >= dropped
+
+
+def _shows_no_objection(features: Features) -> bool:
+    """A bad answer makes an objection likely, but the turn itself must show some sign of one."""
+    if features["one term changed"] and features["answer failed"] < LIKELY:
+        return features["objects"] < LIKELY
+    return features["objects"] < _FAINTEST_OBJECTION and not features["old terms"]
 
 
 def _is_outburst(features: Features) -> bool:

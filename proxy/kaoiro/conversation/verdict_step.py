@@ -9,7 +9,7 @@ from zlib import crc32
 
 from msgspec.structs import replace
 
-from kaoiro.conversation.alarms import EPISODE_GAP, act_on
+from kaoiro.conversation.alarms import EPISODE_GAP, act_on, merged
 from kaoiro.conversation.drift import Drift
 from kaoiro.conversation.outcome import Action, Alarm, AlarmKind, Outcome, Tier
 from kaoiro.conversation.rules import URGENT, Findings, Trigger
@@ -64,9 +64,9 @@ def verdict_step(before: State, verdict: Verdict, policy: Policy) -> tuple[State
     counteractions = tuple(replace(each, tier=Tier.JUDGE) for each in counteractions)
     # Staff can be told now. All else needs a request to go with.
     notices = tuple(each for each in counteractions if each.action is Action.NOTIFY)
-    waiting = {each.action: each for each in (*state.waiting, *counteractions)}
-    waiting.pop(Action.NOTIFY, None)
-    return replace(state, waiting=tuple(waiting.values())), replace(
+    still_due = [each for each in state.waiting if each.urgent or Trigger.RECOVERY not in due]
+    waiting = merged([each for each in counteractions if each not in notices], still_due)
+    return replace(state, waiting=waiting), replace(
         outcome,
         recovered=Trigger.RECOVERY in due,
         alarms=tuple(alarms),

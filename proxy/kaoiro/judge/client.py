@@ -25,6 +25,10 @@ _ADVICE = {
 }
 
 
+class TimedOut(RequestError):
+    """The server may have done the work all the same."""
+
+
 class JudgeClient:
     """Use it in `async with`. Its errors never quote the server, which may quote the user."""
 
@@ -77,7 +81,7 @@ class JudgeClient:
                     if len(answer) > _LARGEST_ANSWER:
                         raise InvalidAnswer(f"it is larger than {_LARGEST_ANSWER // 1024} KiB")
         except TimeoutError:
-            raise RequestError("it did not answer within judge.timeout") from None
+            raise TimedOut("it did not answer within judge.timeout") from None
         except aiohttp.ClientError as error:
             place = f"{self.url.host}:{self.url.port}"
             raise RequestError(f"cannot reach {place} ({type(error).__name__})") from None

@@ -15,7 +15,7 @@ from typing import Any
 from kaoiro.conversation import Role, Verdict
 from kaoiro.judge.allowance import Cap, Share
 from kaoiro.judge.answer import InvalidAnswer, read_verdict
-from kaoiro.judge.client import JudgeClient
+from kaoiro.judge.client import JudgeClient, TimedOut
 from kaoiro.judge.options import JudgeOptions
 from kaoiro.judge.prompt import request_body
 from kaoiro.judge.transcript import Transcript
@@ -57,6 +57,8 @@ class _Followed:
     admitted: bool = False
     doubtful: bool = False
     in_flight: bool = False
+    outdated: bool = False
+    """What the call in flight was shown has since been replaced or deleted."""
 
 
 class Judge:
@@ -95,6 +97,7 @@ class Judge:
         self._followed.move_to_end(last.conversation)
         chat.latest, chat.deliver, chat.touched = last.bounded(), deliver, time.monotonic()
         transcript = chat.transcript
+        chat.outdated |= observations[0].index < transcript.turns
         for seen in observations:
             transcript.add(seen.index, seen.turn.role, seen.text, seen.turn.failed)
         if transcript.has_gaps:
@@ -173,6 +176,7 @@ class Judge:
 
     def _remove(self, name: str) -> None:
         chat = self._followed.pop(name)
+        chat.outdated = True
         self._characters -= chat.characters
         self._drop(chat)
 
@@ -180,17 +184,23 @@ class Judge:
         spent = 0
         try:
             body = await self._request(chat)
+            if self._followed.get(chat.latest.conversation) is not chat:
+                self._metrics.judge.result("dropped")
+                return
+            chat.outdated = False
             last, turns = chat.latest, chat.transcript.turns
             agent_turns = chat.transcript.indices(Role.AGENT)
+            spent = expected  # a call that we give up on may still be billed
             content, tokens = await self._client.complete(body)
             spent = tokens or expected
-            self._metrics.judge.tokens(spent)
             verdict = read_verdict(content, turns, agent_turns, self._options.topics)
-            self._worked("ok" if await chat.deliver(last, verdict) else "dropped")
+            taken = not chat.outdated and await chat.deliver(last, verdict)
+            self._worked("ok" if taken else "dropped")
         except InvalidAnswer as error:
             self._failed("invalid", f"its answer is no verdict: {error}")
         except RequestError as error:
             self._failed("error", str(error))
+            spent = spent if isinstance(error, TimedOut) else 0
             if error.status in OVERLOADED:
                 self._overloads += 1
                 self._pause.extend(max(error.retry_after, _BACKOFF.delay(self._overloads)))
@@ -201,6 +211,7 @@ class Judge:
         finally:
             self._tokens.reserved -= expected
             self._tokens.spend(spent, time.monotonic())
+            self._metrics.judge.tokens(spent)
             chat.in_flight = False
             self._in_flight -= 1
             self._changed.set()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from kaoiro.conversation import Action, Arm, Counteraction
+from kaoiro.conversation.alarms import merged
 from kaoiro.observation import Decision, Status
 from kaoiro.pipeline import hints
 from kaoiro.pipeline.flow import Flow, Plan
@@ -55,7 +56,12 @@ def decide(flow: Flow) -> None:
     if flow.verdict:
         return
 
-    flow.attitude, carried = record.attitude, taken(flow, record.counteractions)
+    due = record.counteractions
+    if waiting := record.now.state.waiting:
+        # A retry or a regenerated answer must not go without the judge's hint. The hint still
+        # waits for the user's next turn, with which it is published.
+        due = merged([each for each in waiting if each.action is Action.HINT], due)
+    flow.attitude, carried = record.attitude, taken(flow, due)
     # The attitude alone may change what the agent does, so it is withheld as a hint would be.
     tells = carried or record.arm is not Arm.HOLDOUT
     if flow.acting and not flow.paused and tells and not flow.internal:

@@ -1,9 +1,10 @@
 """Calls the judge for each logged conversation. The journal keeps what has been paid for."""
 
 import asyncio
+import signal
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from kaoiro.conversation import Verdict
@@ -21,6 +22,7 @@ _BACKOFF = Backoff(first=1.0, longest=60.0)
 _RETRIES, _RETRIES_WHEN_OVERLOADED = 2, 6
 _GIVE_UP_AFTER = 10  # conversations in a row
 _LONGEST_WAIT = 600.0
+_REFUSED = 400
 
 
 def ask_judge(
@@ -32,7 +34,7 @@ def ask_judge(
 ) -> dict[str, Verdict]:
     """The verdicts by the id of their case. Raises UsageError if the judge does not work."""
     with closing(Journal(journal_path)) as journal:
-        calls = _Calls(options, journal, advance)
+        calls = _Calls(options, journal, advance, notify)
         try:
             asyncio.run(calls.run(iter(cases)))
         except* UsageError as errors:
@@ -50,22 +52,35 @@ def ask_judge(
 
 class _Calls:
     def __init__(
-        self, options: JudgeOptions, journal: Journal, advance: Callable[[Case], None]
+        self,
+        options: JudgeOptions,
+        journal: Journal,
+        advance: Callable[[Case], None],
+        notify: Notify,
     ) -> None:
         self._options, self._journal, self._advance = options, journal, advance
         self._client, self._pause = JudgeClient(options), SharedPause()
-        self._failures_in_a_row = 0
+        self._notify, self._failures_in_a_row = notify, 0
         self._stopped = ""
         self.verdicts: dict[str, Verdict] = {}
         self.failures = Counter[str]()
         self.made = self.reused = self.tokens = 0
 
     async def run(self, cases: Iterator[Case]) -> None:
+        loop = asyncio.get_running_loop()
+
+        def interrupt() -> None:
+            loop.remove_signal_handler(signal.SIGINT)  # so that a second Ctrl-C does not wait
+            self._stopped = "it was interrupted"
+            self._notify("waiting to save the calls in flight; Ctrl-C again quits")
+
+        with suppress(NotImplementedError, RuntimeError):  # Windows, or not the main thread
+            loop.add_signal_handler(signal.SIGINT, interrupt)
         async with self._client, asyncio.TaskGroup() as workers:
             for _ in range(self._options.concurrency):
                 workers.create_task(self._work(cases))
         if self._stopped:  # only now, so that the calls in flight were saved
-            raise UsageError(f"the judge failed: {self._stopped}. Run the command again to resume")
+            raise UsageError(f"the judge stopped: {self._stopped}. Run the command again to resume")
 
     async def _work(self, cases: Iterator[Case]) -> None:
         while not self._stopped and (case := next(cases, None)):
@@ -104,6 +119,10 @@ class _Calls:
         invalid = isinstance(error, InvalidAnswer)
         cause = f"its answer is no verdict, because {error}" if invalid else str(error)
         self.failures[cause] += 1
-        self._failures_in_a_row += 1
+        # Once the judge is known to work, a chat that it will not answer says nothing of the rest.
+        about_this_chat = isinstance(error, InvalidAnswer) or error.status == _REFUSED
+        self._failures_in_a_row += not (
+            about_this_chat and (self.verdicts or self._journal.answers)
+        )
         if self._failures_in_a_row >= _GIVE_UP_AFTER:
             self._stopped = self._stopped or cause

@@ -173,13 +173,18 @@ def calibrate(
 ) -> Calibration:
     if not 0 < share < 1:
         raise UsageError(f"--alarm-share lies between 0 and 1, such as 0.05 for 5%; not {share:g}")
-    traces, rated, total = _sample(conversations, agents)
+    traces, rated, total, judged = _sample(conversations, agents)
     if total < FEWEST:
         raise UsageError(
             f"calibrating needs at least {FEWEST} conversations in which the user speaks Japanese, "
             f"and the logs hold {total}"
         )
     notes = []
+    if judged:
+        notes.append(
+            f"The judge read {judged:,} of the conversations. Its verdicts are left out here, and "
+            "its alarms come on top of this share."
+        )
     if total > len(traces):
         notes.append(f"The threshold rests on a random {len(traces):,} of the conversations.")
     profile, refit = _refit(rated, prior, rating, notes)
@@ -223,21 +228,23 @@ class _Reservoir(list[SignalTrace]):
 
 def _sample(
     conversations: Iterable[Scored], agents: Sequence[str]
-) -> tuple[list[SignalTrace], list[SignalTrace], int]:
+) -> tuple[list[SignalTrace], list[SignalTrace], int, int]:
     # Few users leave a rating, so rated conversations are sampled apart from the rest.
     everyone, rated = _Reservoir(), _Reservoir()
     known: set[str] = set()
+    judged = 0
     for scored in conversations:
         refuse_replayed(scored)
         known.add(scored.agent)
         if scored.engagement is not None and (not agents or scored.agent in agents):
             trace = trace_of(scored)
             everyone.offer(trace)
+            judged += bool(scored.verdicts)
             if trace.ratings:
                 rated.offer(trace)
     if unknown := set(agents) - known:
         raise UsageError(f"the logs have no agent {min(unknown)!r}, only {listed(sorted(known))}")
-    return everyone, rated, everyone.seen
+    return everyone, rated, everyone.seen, judged
 
 
 def _choose_rating(traces: Sequence[SignalTrace], wanted: str | None) -> str | None:

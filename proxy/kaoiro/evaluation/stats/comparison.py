@@ -24,6 +24,7 @@ from kaoiro.evaluation.stats.samples import (
 
 _MOST_IN_ALL_PAIRS = 6
 # What a t-test needs to find a medium effect (0.5) four times in five, at 5%.
+_MOST_JUDGED_GAP = 0.2  # between the shares of two sides that the judge read
 _AMPLE, _AMPLE_PAIRS = 64, 34
 
 
@@ -100,13 +101,21 @@ def compare(
         baseline = baseline or "holdout"
     pairs = _pairs(list(groups), by, baseline, candidate)
     compared = [each for name in {name for pair in pairs for name in pair} for each in groups[name]]
-    names = choose(compared, measures, without=["tendency", *["alarmed"] * alarmed])
+    judged = [fmean(each.judged for each in groups[name]) for pair in pairs for name in pair]
+    tiers_differ = max(judged) - min(judged) > _MOST_JUDGED_GAP
+    without = ["tendency", *["alarmed"] * alarmed, *["attitude", "alarmed"] * tiers_differ]
+    names = choose(compared, measures, without)
     if alarmed:
         groups = {name: [s for s in each if s.values["alarmed"]] for name, each in groups.items()}
     low = [RATING + item.removeprefix(RATING) for item in reverse]
     choose(compared, low, without=())  # Refuses a rating that the logs lack.
     kinds = {name: MEASURES.get(name) or Measure(-1 if name in low else 1) for name in names}
     contrasts = [_contrast(groups, *pair, kinds, 1 - alpha) for pair in pairs]
+    if tiers_differ:
+        contrasts[0].notes.append(
+            f"The judge read {min(judged):.0%} of one side and {max(judged):.0%} of another, so "
+            "attitude and alarmed are not on one scale. They are tested only if you name them."
+        )
     if unnamed := sum(getattr(each, by) is None for each in samples):
         contrasts[0].notes.append(f"Left out {unnamed:,} conversation(s) that name no {by}.")
     agents = dict.fromkeys(each.agent for each in compared)

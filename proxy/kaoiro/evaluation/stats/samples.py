@@ -62,6 +62,7 @@ class Sample(Struct, frozen=True):
     arm: str | None = None
     file: str | None = None
     paper: bool = False
+    judged: bool = False
 
 
 def refuse_replayed(scored: Scored) -> None:
@@ -95,9 +96,8 @@ def sample(scored: Scored, keywords: Keywords | None = None, file: str | None = 
             values[ESTIMATED * estimate + name] = ratio.value
     values |= {RATING + item: rating for item, rating in scored.ratings.items()}
     arm = scored.arm and scored.arm.value
-    return Sample(
-        scored.id, scored.agent, values, scored.user, scored.version, arm, file, scored.paper
-    )
+    named = scored.user, scored.version, arm, file
+    return Sample(scored.id, scored.agent, values, *named, scored.paper, bool(scored.verdicts))
 
 
 def of_agents(samples: Iterable[Sample], agents: Sequence[str]) -> list[Sample]:
