@@ -33,7 +33,9 @@ _compare_tone = partial(compare_models, heads=TONE_HEADS, smallest=tone_fit.SMAL
 # The order matters. Each file is built with the shipped ones above it. Those are loaded once,
 # when they are first needed, which is after they have been rebuilt.
 WEIGHT_FILES = {
-    "tone": WeightFile(tone_fit.SHIPPED_WEIGHTS, tone.build, _compare_tone),
+    "tone": WeightFile(
+        tone_fit.SHIPPED_WEIGHTS, tone.build, partial(_compare_tone, smallest=tone.SMALLEST_WEIGHT)
+    ),
     "tone_base": WeightFile(
         tone_fit.BASE_WEIGHTS, tone_base.build, partial(_compare_tone, extra=["spread"])
     ),

@@ -32,7 +32,7 @@ PRIOR = {
     "user_corrects": (-0.1, 0.25),
     "user_puzzled": (-0.1, 0.25),
     "user_remarks": (-0.3, 0.5),
-    "user_objects": (-0.25, 0.6),
+    "user_objects": (-0.25, 0.5),
     "user_complains": (-0.4, 0.8),
     "user_gives_up": (-0.4, 0.9),
     "user_curt": (-0.05, 0.0),
@@ -44,7 +44,7 @@ PRIOR = {
     "user_approves": (0.25, -0.35),
     "user_engaged": (0.08, -0.05),
     "user_elaborates": (0.01, 0.0),
-    "agent_repeats": (-0.35, 0.45),
+    "agent_repeats": (-0.35, 0.4),
     "agent_misunderstands": (-0.2, 0.35),
     "agent_apologises": (-0.1, 0.2),
     "agent_ignores": (-0.1, 0.1),
@@ -54,9 +54,10 @@ PRIOR = {
     "agent_fails": (-0.25, 0.45),
     "agent_slow": (-0.09, 0.2),
     "agent_asks": (0.03, 0.0),
+    "agent_responds": (0.06, 0.0),
 }
-# These are facts about a turn that are often innocent. They must never be an alarm's reason.
-_NO_PRESSURE = ("user_curt", "user_elaborates", "agent_strays")
+# These facts about a turn say too little to raise an alarm, or to hold one back.
+_NO_PRESSURE = ("user_curt", "user_elaborates", "agent_strays", "agent_responds")
 # No chat here has an HTTP error or a latency, so these weights are set and not learned.
 _SET = ("agent_fails", "agent_slow")
 _TROUBLE_PER_PRESSURE = 2.0
@@ -66,8 +67,9 @@ FAILURES = frozenset({"repeats", "ignores", "misunderstands", "deflects", "fails
 # count for far less here than an operator's own do in `kaoiro calibrate`.
 _CAUTION = 1000
 # What it costs to get all chats of one kind wrong, and to move one pressure by 1.
-_COSTS = {"alarm": 2.5, "calm": 4.0, "long calm": 2.5, "people": 1.0, "unhappy": 0.5, "happy": 2.0}
-_COST_OF_MOVING = 0.1
+_COSTS = {"alarm": 2.5, "calm": 4.0, "long calm": 3.0, "people": 1.0}
+_COSTS |= {"unhappy": 0.5, "happy": 1.0, "happy with a model": 1.5}
+_COST_OF_MOVING = 0.4
 _LONG = 6  # user turns
 _STEEPNESS = 5  # of the logistic curve that smooths "the peak is on the wrong side of 1"
 _MOST_EXCHANGES = 30  # of each chat, so that all chats fit one array
@@ -115,7 +117,8 @@ def prior() -> Profile:
 def _kind(each: SignalledChat) -> str:
     chat = each.chat
     if chat.source in RATED:
-        return "unhappy" if each.rating <= UNHAPPY else "happy" if each.rating >= HAPPY else ""
+        happy = "happy with a model" if chat.source == "duo" else "happy"
+        return "unhappy" if each.rating <= UNHAPPY else happy if each.rating >= HAPPY else ""
     if chat.expect == "calm" and not chat.is_written:
         return "people"
     is_long = sum(turn.role is Role.USER for turn in each.turns) >= _LONG

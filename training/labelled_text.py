@@ -26,6 +26,11 @@ _NONE = frozenset[str]()
 # Text that was not written for these models counts for less, because its labels are inferred.
 _SMALL_TALK = 0.3
 _BRIEF = 60  # chats; a longer file was written from several briefs
+_FREE_TALK = (
+    *("casual-", "companions", "counselling", "curious-", "debating", "helpline-", "interviewed"),
+    *("long-counselling", "long-friendly", "long-small-talk", "open-talk", "planning-", "worries-"),
+    *("dbdc3", "dslc3-", "duo", "realpersonachat"),
+)
 _LINE = 0.6  # lines were written in great numbers for each label, and lack their context
 _TOXIC = 0.5  # the share of annotators from which a comment counts as abusive
 
@@ -80,7 +85,15 @@ def chat_files() -> list[Path]:
 
 @cache
 def labelled_chats() -> list[LabelledChat]:
-    return [*_written_chats(), *_written_lines(), *_calm_corpora(), *_labelled_corpora()]
+    chats = *_written_chats(), *_written_lines(), *_calm_corpora(), *_labelled_corpora()
+    return [*map(_with_kind, chats)]
+
+
+def _with_kind(chat: LabelledChat) -> LabelledChat:
+    """Labels the agent's turns by whether the chat is free talk, and not a service."""
+    labels = {"chats"} if chat.source.startswith(_FREE_TALK) else set()
+    turns = [t._replace(labels=t.labels | labels, known=t.known | {"chats"}) for t in chat.turns]
+    return chat._replace(turns=turns) if chat.row else chat
 
 
 def _written_chats() -> Iterator[LabelledChat]:

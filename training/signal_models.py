@@ -23,7 +23,7 @@ _URGENT = frozenset({"abusive", "asks_for_person"})
 _LINE = 0.7  # there are far more abusive lines here than among real turns
 # A chat's turns are measured in order, also before the agent's model has been fitted.
 _ZEROS = (0.0,) * len(SIGNAL_HEADS[Role.AGENT])
-_UNFITTED = SignalModel(Role.AGENT, {BIAS: _ZEROS, "asks": _ZEROS})
+_UNFITTED = SignalModel(Role.AGENT, {BIAS: _ZEROS, "asks": _ZEROS, "terms": _ZEROS})
 
 Models = Mapping[Role, SignalModel]
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from mlask import Polarity, tone_fit
 from mlask.features import COMPLAINTS
+from mlask.linear import BIAS
 from mlask.tone_examples import ToneExample, parse_example, read_examples
 from training import TEXT
 from training.corpora import Row, read_corpus, read_rows, user_turns
@@ -12,6 +13,7 @@ from training.labelled_text import chat_files
 
 _MODEL_WRITTEN = 0.8  # its weight: it covers more domains than NAIST, but people did not write it
 _NAIST = 1.4
+SMALLEST_WEIGHT = 0.12  # smaller weights are a third of the file, and change no score
 
 
 def model_written() -> dict[str, list[ToneExample]]:
@@ -48,4 +50,8 @@ def build(output: Path) -> None:
     examples += tone_fit.calm_examples(user_turns(training_half("asdc")))
     examples += tone_fit.small_talk_examples(user_turns(training_half("realpersonachat")))
     examples += [example for domain in model_written().values() for example in domain]
-    tone_fit.write(tone_fit.fit(examples), output)
+    weights = tone_fit.fit(examples)
+    kept = {
+        n: row for n, row in weights.items() if n == BIAS or max(map(abs, row)) >= SMALLEST_WEIGHT
+    }
+    tone_fit.write(kept, output)

@@ -10,6 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 from kaoiro.conversation import Action, AlarmKind, Role
 from kaoiro.observation import Status
 from mlask import Emotion, Kind, Polarity, Shift
+from tests.support.judge import FAILING, flags, model
 from tests.support.needs import program
 from tests.support.programs import free_port, redis
 from tests.support.servers import KAOIRO, agent, environment, eventually, fetch, proxy
@@ -321,3 +322,27 @@ def test_chatting_with_the_demo_moves_the_needle(visit):
             expect(reading).to_contain_text("+")
         finally:
             demo.kill()
+
+
+@pytest.mark.parametrize(
+    ("locale", "cause", "tier"),
+    [
+        ("en-GB", "agent sends the user elsewhere", "found by the judge"),
+        ("ja-JP", "他の窓口への誘導", "判定モデルが検知"),
+    ],
+)
+def test_a_verdict_is_shown_as_text_and_ranked(visit, bot, locale, cause, tier):
+    verdict = FAILING | {"why": "<img src=x>同じ案内です", "topic": "<b>返品"}
+    with (
+        model(verdict) as judge,
+        proxy("--upstream", bot.url, "--act", "--text", "full", *flags(judge)) as served,
+    ):
+        say(served, "judged", "返品できますか")
+        page = visit(served.admin, locale=locale)
+        expect(page.locator("#findings")).to_contain_text(cause)
+        expect(page.locator("#findings")).to_contain_text("<b>返品")
+        expect(row(page, "返品できますか")).to_contain_text("−0.90")
+        row(page, tier).click()
+        expect(page.locator(".by-judge .judged")).to_contain_text("<img src=x>同じ案内です")
+        expect(page.locator(".by-judge .alarm")).to_contain_text(tier)
+        expect(page.locator(".turn.by-agent")).to_have_count(1)

@@ -1,10 +1,11 @@
 """What is measured of a turn before any weight is applied. All chats are model-written."""
 
 import pytest
+from scipy.special import expit
 
 from kaoiro.conversation import Role
 from kaoiro.conversation.agent_signals import measure_agent
-from kaoiro.conversation.signal_model import signal_model
+from kaoiro.conversation.signal_model import SignalModel, signal_model
 from kaoiro.conversation.user_signals import measure_user
 from tests.support.chats import LOST
 from tests.support.talking import READER, read, run
@@ -103,3 +104,9 @@ def test_a_story_about_someone_else_lasts_three_turns():
 def test_a_feeling_is_a_cue_by_whom_it_is_aimed_at(text, name):
     felt = {"user_exclaims", "user_complains", "user_negative", "user_engaged"}
     assert felt & cues(text).keys() == {name} - {None}
+
+
+def test_a_likelihood_is_the_logistic_function_of_the_weighted_sum():
+    weights = {"<bias>": (-1.0,) * 5, "a": (2.0, 0, 0, 0, 0), "b": (0.5, -3.0, 0, 0, 0)}
+    found = SignalModel(Role.AGENT, weights).likelihoods({"b": 4.0, "a": True})
+    assert [*found.values()][:3] == pytest.approx([expit(3), expit(-13), expit(-1)])

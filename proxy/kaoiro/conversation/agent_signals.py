@@ -25,6 +25,10 @@ _LISTED = (
     *("agent_misunderstands", "agent_fails", "agent_apologises", "agent_admits"),
     *("agent_answers", "agent_questions", "agent_confirms"),
 )
+_CROSSED = {
+    name: (f"{name}, user objected", f"{name}, expected")
+    for name in ("same text", "same as the last", "nothing new", "likeness", "reworded")
+}
 _ADMISSIONS = ("agent_misunderstands", "agent_fails")
 _DOUBTFUL = 0.3
 _EARLIER_SHARE = 0.7  # of the failures so far that counts at the next answer
@@ -46,6 +50,9 @@ def agent_signals(
     likelihoods = model.likelihoods(features) if features and context.user.recent else {}
     if likelihoods and features["same formula"] and not (turn.digest.asks or context.user.objected):
         likelihoods["agent_repeats"] = 0.0  # かしこまりました recurs in any good chat
+    for name in _ADMISSIONS if likelihoods else ():
+        if cues.get(name) == 1:  # the agent says so in as many words
+            likelihoods[name] = 1.0
     strengths |= {name: value for name, value in likelihoods.items() if value >= LIKELY}
     earlier = context.answer.failure if context.answer else 0.0
     failure = max(min(sum(likelihoods.values()), 1.0), earlier)
@@ -95,8 +102,8 @@ def measure_agent(context: DialogueContext, turn: Turn) -> tuple[AgentContext, F
     features: Features = dict(zip(_ODDS, turn.odds, strict=True)) | repetition
     expected = user.expects_same or user.expects_similar
     for name, value in repetition.items():
-        features[f"{name}, user objected"] = value * user.last_objection
-        features[f"{name}, expected"] = value * expected
+        if_objected, if_expected = _CROSSED[name]
+        features[if_objected], features[if_expected] = value * user.last_objection, value * expected
     features |= {
         # The user's new word is all that is new: the frame is the same, and the item is not.
         "frame with a new item": likeness * bool(new & said) * user.expects_similar,
@@ -120,6 +127,7 @@ def measure_agent(context: DialogueContext, turn: Turn) -> tuple[AgentContext, F
         "user repeated": user.repeated,
         "user has confided": user.confiding,
         "has consoled": agent.consoling,
+        "has chatted": agent.chatting,
         "user turns": log(user.turns + 1),
         "expects the same": user.expects_same,
         "expects the like": user.expects_similar,
@@ -129,6 +137,7 @@ def measure_agent(context: DialogueContext, turn: Turn) -> tuple[AgentContext, F
         features[name] = cues.get(name, 0.0)
 
     apologies, consoles = agent.apologies, probability(features["odds of consoles"])
+    chats = probability(features["odds of chats"])
     if context.answer is None:
         apologises = "agent_apologises" in cues or "agent_admits" in cues
         apologies = min(apologies + 1, _FULL_APOLOGIES) if apologises else 0
@@ -139,6 +148,7 @@ def measure_agent(context: DialogueContext, turn: Turn) -> tuple[AgentContext, F
         text_hashes=(*agent.text_hashes[1 - _MOST_TEXT_HASHES :], now.text_hash),
         apologies=apologies,
         consoling=moved(agent.consoling, consoles) if follows else round(consoles, 3),
+        chatting=moved(agent.chatting, chats) if follows else round(chats, 3),
         sentence_hashes=tuple(sentences)[:_MOST_SENTENCE_HASHES],
     ), features
 
@@ -147,6 +157,7 @@ def measure_agent(context: DialogueContext, turn: Turn) -> tuple[AgentContext, F
 
 _FULL_APOLOGIES = 3  # this many in a row give `agent_apologises` its full strength
 _FULL_PARROT_TERMS = 4  # echoing two words is only a check; echoing a whole sentence is parroting
+_RESPONSIVE = 0.3  # the share of the user's terms; fewer recur by chance
 _SAME_TEXT = 0.4  # below LIKELY: the text is the same, but the model sees no harm in that
 
 
@@ -164,6 +175,9 @@ def _measured_signals(
             found["agent_strays"] = 1.0
     if features["same text"] and not (features["expects the same"] or features["expects the like"]):
         found["agent_repeats"] = _SAME_TEXT
-    if features["agent_questions"] and not found and failure < _DOUBTFUL:
-        found["agent_asks"] = 1.0
+    if not found and failure < _DOUBTFUL:
+        if features["agent_questions"]:
+            found["agent_asks"] = 1.0
+        if features["echoes"] >= _RESPONSIVE and context.answer is None:
+            found["agent_responds"] = 1.0
     return found

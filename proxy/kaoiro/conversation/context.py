@@ -73,6 +73,8 @@ class AgentContext(Struct, frozen=True, array_like=True):
     """The same with the latest."""
     consoling: float = 0.0
     """A moving average of how surely its answers console, as a counsellor's do."""
+    chatting: float = 0.0
+    """The same for free talk, in which a follow-up question is seldom an objection."""
 
 
 class DialogueContext(Struct, frozen=True, array_like=True):

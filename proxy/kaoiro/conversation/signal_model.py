@@ -6,8 +6,8 @@ weights, one logistic regression for each signal.
 
 from collections.abc import Mapping, Sequence
 from functools import cache
-from math import tanh
-from operator import mul
+from math import dist, hypot, tanh
+from operator import itemgetter
 
 from kaoiro.conversation.turn import Role, Signal
 from mlask.lang.ja import JAPANESE
@@ -30,16 +30,22 @@ Features = dict[str, float]
 
 class SignalModel:
     def __init__(self, role: Role, weights: Weights) -> None:
-        self._names = [f"{role}_{head}" for head in SIGNAL_HEADS[role]]
-        self._biases = weights[BIAS]
         self.features = [name for name in weights if name != BIAS]
-        self._columns = [*zip(*(weights[name] for name in self.features), strict=True)]
+        self._values = itemgetter(*self.features)
+        columns = zip(*(weights[name] for name in self.features), strict=True)
+        self._heads = [
+            (f"{role}_{head}", bias + hypot(*column) ** 2 / 2, column)
+            for head, bias, column in zip(SIGNAL_HEADS[role], weights[BIAS], columns, strict=True)
+        ]
 
     def likelihoods(self, features: Features) -> dict[str, float]:
-        values = [features[name] for name in self.features]
+        # w·x is (|w|² + |x|² - |w - x|²) / 2. Python 3.11 has no math.sumprod, and `dist` is
+        # several times faster than a sum of products.
+        values = tuple(map(float, self._values(features)))
+        own = hypot(*values) ** 2 / 2
         return {
-            name: probability(bias + sum(map(mul, column, values)))
-            for name, bias, column in zip(self._names, self._biases, self._columns, strict=True)
+            name: probability(fixed + own - dist(column, values) ** 2 / 2)
+            for name, fixed, column in self._heads
         }
 
 

@@ -45,8 +45,12 @@ _ENGLISH_LABELS = {
     "agent_fails": "agent errors",
     "agent_slow": "agent is slow",
     "agent_asks": "agent asks a new question",
+    "agent_responds": "agent takes up the user's words",
 }
-_GOOD = {"user_thanks", "user_approves", "user_engaged", "user_elaborates", "agent_asks"}
+_GOOD = {
+    *("user_thanks", "user_approves", "user_engaged", "user_elaborates"),
+    *("agent_asks", "agent_responds"),
+}
 
 SIGNALS = {
     name: SignalInfo(Role(name.partition("_")[0]), label, LABELS[name], name in _GOOD)

@@ -37,6 +37,7 @@ _LISTED = (
     *("user_corrects", "user_cold", "user_puzzled", "user_exclaims", "user_negative"),
     *("user_thanks", "user_approves", "user_engaged"),
 )
+_SURE = 0.8
 _FAINTEST_OBJECTION = 0.03
 _REPEATED = 0.3  # the product of the two shares of terms, from which a turn is like an earlier one
 _CONFIDING_DECAY = 0.95  # for each turn; a troubled user does not say so in every one
@@ -49,7 +50,9 @@ def user_signals(
     if not features:
         return after, ()
     likelihoods = model.likelihoods(features)
-    strengths = {name: value for name, value in likelihoods.items() if value >= LIKELY}
+    # In a long talk about troubles, many turns sound like a complaint, a plea or an insult.
+    least = _SURE if _confides(features) else LIKELY
+    strengths = {name: value for name, value in likelihoods.items() if value >= least}
     if _shows_no_objection(features):
         strengths = {name: value for name, value in strengths.items() if name not in _OBJECTIONS}
     if _is_outburst(features):
@@ -77,7 +80,8 @@ def measure_user(context: DialogueContext, turn: Turn) -> tuple[DialogueContext,
         now = replace(now, terms=now.terms[:_MOST_TERMS])
     cues = {cue.name: cue.strength for cue in turn.cues}
     features = dict(zip(_ODDS, turn.odds, strict=True))
-    objects, confides = (probability(features[f"odds of {x}"]) for x in ("objects", "confides"))
+    objects = probability(features["odds of objects"])
+    confides = probability(features["odds of confides"])
     old_share, kept_share, same = _overlap(now, user)
     another_item = "user_moves_on" in cues or _swaps_an_item(now, user)
     log_length, failure = log(turn.length + 1), answer.failure
@@ -106,6 +110,10 @@ def measure_user(context: DialogueContext, turn: Turn) -> tuple[DialogueContext,
         "has confided, objects": user.confiding * objects,
         "agent consoles": context.agent.consoling,
         "agent consoles, objects": context.agent.consoling * objects,
+        "agent chats": context.agent.chatting,
+        "agent chats, objects": context.agent.chatting * objects,
+        "agent chats, has objected": context.agent.chatting * user.objection,
+        "agent chats, old terms": context.agent.chatting * old_share,
         "answer failed": failure,
         "answer failed, objects": failure * objects,
         "answer failed, old terms": failure * old_share,
@@ -179,7 +187,7 @@ def _swaps_an_item(now: TurnDigest, user: UserContext) -> bool:
 def _shows_no_objection(features: Features) -> bool:
     """A bad answer makes an objection likely, but the turn itself must show some sign of one."""
     if features["one term changed"] and features["answer failed"] < LIKELY:
-        return features["objects"] < LIKELY
+        return True  # the same question about another item
     return features["objects"] < _FAINTEST_OBJECTION and not features["old terms"]
 
 
@@ -197,7 +205,7 @@ def _confides(features: Features) -> bool:
 def _feelings(features: Features) -> dict[str, float]:
     """What the lexicons found in a turn that objects to nothing."""
     # After a failure, thanks may be mere courtesy, which only the model can tell.
-    failed = features["answer failed"] >= LIKELY
+    failed = features["answer failed"] >= LIKELY or features["has just objected"]
     names = [] if failed else ["user_thanks", "user_approves", "user_engaged"]
     if not (features["in a story"] or _confides(features)):
         names.append("user_negative")

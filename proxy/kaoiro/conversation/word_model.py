@@ -20,7 +20,7 @@ WORD_HEADS = {
         *("objects", *OBJECTIONS, "asks_for_person", "abusive"),
         *("negative", "confides", "thanks", "approves"),
     ),
-    Role.AGENT: ("misunderstands", "deflects", "fails", "repeats", "declines", "consoles"),
+    Role.AGENT: ("misunderstands", "deflects", "fails", "repeats", "declines", "consoles", "chats"),
 }
 # An objection or a request is a short remark. In a long text it comes at the start or the end,
 # and the middle is usually pasted.

@@ -90,6 +90,7 @@ LABELS = {
     "agent_fails": "応答エラー",
     "agent_slow": "応答の遅れ",
     "agent_asks": "問いかけ",
+    "agent_responds": "話に沿った応答",
 }
 """What a text says in place of {reasons}, and what the console shows."""
 LABEL_SEPARATOR = "、"
