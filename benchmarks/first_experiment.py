@@ -13,7 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from training.attitude_profile import RATED, fit_ratings, scored_corpus, scored_support
+from training.attitude_profile import fit, signalled_as_shipped
 from training.corpora import corpus_path
 
 TRACKS = ("open", "situation")
@@ -29,10 +29,10 @@ def kaoiro(command, track, mode, measures, *more):
     return json.loads(subprocess.check_output([*program, *arguments]))
 
 
-def modes(track, directory):
-    others = [scored_corpus(name) for name in RATED if name != f"dslc3-{track}"]
+def modes(track, chats, directory):
+    others = [each for each in chats if each.chat.source != f"dslc3-{track}"]
     profile = Path(directory, f"{track}.json")
-    profile.write_bytes(fit_ratings(others, scored_support()).to_json())
+    profile.write_bytes(fit(others).to_json())
     return {"paper": ["--paper"], "default": ["--profile", profile]}
 
 
@@ -61,8 +61,9 @@ def rho(agreement, interval=True):
 
 def main(directory):
     contrasts, pooled, within = [], [], []
+    chats = signalled_as_shipped()
     for track in TRACKS:
-        for mode, flags in modes(track, directory).items():
+        for mode, flags in modes(track, chats, directory).items():
             agents = {}
             for each in kaoiro("compare", track, flags, [RATING, *MEASURES])["contrasts"]:
                 old, new = each["baseline"]["name"], each["candidate"]["name"]

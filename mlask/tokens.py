@@ -61,6 +61,7 @@ class Word(_Lookups):
     inflected: bool  # `base` is not `folded`
     size: int  # the length of `surface`
     grammatical: bool  # a particle or an auxiliary, with no meaning or mood of its own
+    particle: bool  # any particle, even one that has a mood
 
     def __post_init__(self) -> None:
         self.emoteme_start = self.phrase_start = _NotLookedUp

@@ -7,7 +7,7 @@ from pathlib import Path
 from mlask.emotions import Emotion
 from mlask.language import Language
 from mlask.linear import EDGE, LinearModel, LinearScore, is_word, read_weights
-from mlask.tokens import TaggedText
+from mlask.tokens import TaggedText, Word
 
 # The heads give the log-odds of positive and of negative against neutral; of anger, fear and
 # dislike against sorrow; and of relief against joy.
@@ -47,7 +47,7 @@ def strongest_cue(
 ) -> Cue | None:
     """The word that most favours this side, with the word before it if the two form a pair.
 
-    Punctuation and grammar words alone are never cited: です or の carries no feeling by itself.
+    Punctuation and grammar words alone are never cited: です or よ carries no feeling by itself.
     """
     side, best, last = float(sign), _FAINTEST_CUE, -1
     index = -1
@@ -75,12 +75,18 @@ def _pair_has_content(
     utterance: TaggedText, words: list[str], index: int, score: LinearScore
 ) -> bool:
     """Whether the word at this index, or the one that it forms a pair with, has a meaning."""
-    paired = (
-        0 < index <= len(words)
-        and (words[index] if index < len(words) else EDGE) in score.terms[index - 1].after
+    word = words[index] if index < len(words) else EDGE
+    if index < len(words) and _is_citable(utterance.words[index], word):
+        return True
+    return (
+        index > 0
+        and word in score.terms[index - 1].after
+        and _is_citable(utterance.words[index - 1], words[index - 1])
     )
-    places = range(index - paired, min(index + 1, len(words)))
-    return any(is_word(words[at]) and not utterance.words[at].grammatical for at in places)
+
+
+def _is_citable(word: Word, name: str) -> bool:
+    return not (word.grammatical or word.particle) and is_word(name)
 
 
 def load(language: Language, path: Path | None = None) -> LinearModel:

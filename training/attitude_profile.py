@@ -88,8 +88,11 @@ class SignalledChat(NamedTuple):
 
 
 def build(output: Path) -> None:
-    models = {role: signal_model(role) for role in Role}
-    output.write_bytes(fit(signalled(read_unseen(), models)).to_json())
+    output.write_bytes(fit(signalled_as_shipped()).to_json())
+
+
+def signalled_as_shipped() -> list[SignalledChat]:
+    return signalled(read_unseen(), {role: signal_model(role) for role in Role})
 
 
 def signalled(chats: Iterable[ReadChat], models: Models) -> list[SignalledChat]:

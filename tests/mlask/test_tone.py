@@ -67,12 +67,15 @@ def test_customers_are_read_as_they_mean_it(text, polarity):
         "対応が遅い",
         "最高の一日です",
         "やっと届いたんです！",
+        "全然楽しくないよ",
+        "もう疲れたわ",
     ],
 )
 def test_tone_cites_no_bare_grammar_word_and_no_phrase_of_the_other_side(text):
     evidence = analyze(text).evidence
     for each in evidence:
-        assert each.kind is not Kind.TONE or each.text not in ("の", "が", "です", "んです")
+        bare = ("の", "が", "です", "んです", "よ", "わ")
+        assert each.kind is not Kind.TONE or each.text not in bare
     assert len({each.weight > 0 for each in evidence if each.weight}) == 1
 
 

@@ -146,7 +146,7 @@ def _word(surface: str, features: str) -> Word:
         key, folded = intern(key), intern(folded)
     return Word(
         surface, lemma, pos, subpos, form, key, folded, base, reading, native, personal, feature,
-        intern(folded[0]), bool(form) and base != folded, len(surface), grammatical,
+        intern(folded[0]), bool(form) and base != folded, len(surface), grammatical, pos == "助詞",
     )  # fmt: skip
 
 
