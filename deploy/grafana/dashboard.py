@@ -9,7 +9,7 @@ from grafana_foundation_sdk.models import dashboard as model
 from deploy.grafana import panels
 from deploy.grafana import queries as q
 from deploy.grafana.panels import ALERT, BAD, GOOD, OTHER, PLAIN, restyle
-from kaoiro.conversation import SIGNALS
+from kaoiro.conversation import SIGNALS, Cause
 from kaoiro.evaluation.report.labels import KANJI
 from mlask.emotions import ENGLISH, VALENCE, Emotion
 
@@ -264,6 +264,44 @@ def health(board):
     )
 
 
+def judge(board):
+    say, none = board.say, board.say("None", "なし")
+    board.row(say("The judge, over the time range", "判定モデル（表示範囲全体）"))
+    causes = f"sort_desc({q.count('judge_causes', by='cause')} > 0)"
+    panel = panels.bars({"{{cause}}": causes}, BAD, none)
+    restyle(panel, Cause.OTHER, label=say("another cause", "その他の原因"))
+    for cause in Cause:
+        if cause is not Cause.OTHER:
+            restyle(panel, cause, label=say(SIGNALS[cause.signal].en, SIGNALS[cause.signal].ja))
+    board.put(
+        panel,
+        (0, 0, 8, 8),
+        ("Causes of failure", "失敗の原因"),
+        (
+            "The conversations with each cause. Needs --judge.",
+            "原因別の会話数。--judge が必要です。",
+        ),
+    )
+    topics = f"sort_desc(topk(8, {q.count('judge_topics', by='topic')} > 0))"
+    board.put(
+        panels.bars({"{{topic}}": topics}, OTHER, none),
+        (8, 0, 8, 8),
+        ("Topics", "話題"),
+        ("Only those listed in judge.topics.", "judge.topics に並べた話題だけを数えます。"),
+    )
+    calls = q.count_of_all_agents("judgements", by="result")
+    panel = panels.stat({"{{result}}": calls}, {None: PLAIN, 1: ALERT}, board.absent)
+    restyle(panel, "ok", label=say("answered", "成功"), colour=PLAIN)
+    restyle(panel, "error", label=say("failed", "エラー"))
+    restyle(panel, "invalid", label=say("no verdict", "不正な応答"))
+    restyle(panel, "dropped", label=say("dropped", "見送り"), colour=PLAIN)
+    about = ("For all agents together.", "全エージェントの合計です。")
+    board.put(panel, (16, 0, 8, 4), ("Calls to the judge", "判定の呼び出し"), about)
+    tokens = {"tokens": q.count_of_all_agents("judge_tokens")}
+    panel = panels.stat(tokens, {None: PLAIN}, board.absent)
+    board.put(panel, (16, 4, 8, 4), ("Tokens used", "使用トークン数"), about)
+
+
 def _variables(board):
     def option(value, text=None):
         return model.VariableOption(selected=value == "15m", text=text or value, value=value)
@@ -295,7 +333,7 @@ def _variables(board):
 
 def render(language):
     board = Board(language)
-    for section in each_agent, feelings, counteractions, health:
+    for section in each_agent, feelings, counteractions, health, judge:
         section(board)
     other = board.say("ja", "en")
     link = (

@@ -23,6 +23,11 @@ def count(name, *matchers, **options):
     return f"round({total(name, *matchers, **options)})"
 
 
+def count_of_all_agents(name, by=""):
+    """For a counter that has no `agent` label."""
+    return f"round(sum by ({by}) (increase(kaoiro_{name}_total[{RANGE}])))"
+
+
 def per_minute(selector, by):
     return f"60 * sum by ({by}) (rate({selector}[{STEP}]))"
 

@@ -16,6 +16,8 @@ import pytest
 from deploy.grafana.dashboard import LANGUAGES, path_of, render
 from kaoiro.demo.bot import answer
 from kaoiro.demo.users import SCRIPTS
+from tests.support.judge import flags as judge_flags
+from tests.support.judge import model
 from tests.support.programs import free_port, prometheus, redis
 from tests.support.servers import CHAT, agent, eventually, fetch, proxy
 
@@ -202,6 +204,10 @@ def expectations(live):
             "reading no turns": 0,
             "counteractions paused": 0,
         },
+        "Causes of failure": {},  # these replicas have no judge
+        "Topics": {},
+        "Calls to the judge": {"ok": 0},
+        "Tokens used": {"tokens": 0},
         "Skipped turns a minute": {"invalid_json": 2 / 10},
         "Dropped events a minute": {
             "webhook alarm": len(alarms) / 10,
@@ -236,6 +242,30 @@ def test_an_idle_agent_has_counts_of_zero_and_no_means(live, panel):
         # These three are about the replicas, whichever agent is chosen.
         about_replicas = ("Replicas", "Needs attention", "Dropped events a minute")
         assert any(values.values()) == (panel["title"] in about_replicas)
+
+
+def test_the_judges_panels_show_its_verdicts_and_cost(tmp_path):
+    port, config = free_port(), tmp_path / "kaoiro.toml"
+    config.write_text('[judge]\ntopics = ["返品", "配送"]', encoding="utf-8")
+    with (
+        prometheus(tmp_path, [port], interval="100ms") as server,
+        model() as judge,
+        proxy(
+            "--no-proxy", "--admin-port", port, "--config", config, *judge_flags(judge)
+        ) as served,
+    ):
+        # Counters that are scraped at 0 for a while leave `increase` little to extrapolate.
+        server.until("count_over_time(kaoiro_judge_causes_total[1m]) > 30")
+        for name, role in itertools.product("ab", ("user", "agent")):
+            served.api("/api/turns", {"conversation": name, "role": role, "text": "返品の件です"})
+        server.until("sum(kaoiro_judge_causes_total) == 2 and sum(kaoiro_judgements_total) == 2")
+        now = server.until("vector(time())")[0][1]
+        moment = SimpleNamespace(server=server, between=now - 60, ended=now)
+        values = {panel["title"]: shown(moment, panel, ".+") for panel in panels()}
+    assert values["Causes of failure"] == {"deflects": 2}
+    assert values["Topics"] == {"返品": 2}
+    assert values["Calls to the judge"] == {"ok": 2, "error": 0, "invalid": 0, "dropped": 0}
+    assert values["Tokens used"] == {"tokens": pytest.approx(200, rel=0.1)}
 
 
 def test_the_windowed_gauges_combine_across_replicas(live):
