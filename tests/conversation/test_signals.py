@@ -116,6 +116,30 @@ def test_a_request_for_a_person_alarms_at_once(text):
 
 
 @pytest.mark.parametrize(
+    ("remark", "kind"),
+    [
+        ("オペレーターに代わってください。", "handoff_request"),
+        ("担当者につないで。", "handoff_request"),
+        ("人と話したい。", "handoff_request"),
+        ("殺すぞ。", "abuse"),
+        ("死ね。", "abuse"),
+        ("バカ。", "abuse"),
+    ],
+)
+@pytest.mark.parametrize(
+    "details",
+    [
+        "",
+        "電話は090-1234-5678です。",
+        "先週注文した棚の色を交換できるか知りたいです。住所は東京都港区で、平日の午前中なら家にいます。",
+    ],
+)
+def test_details_in_the_same_turn_hide_no_listed_request_or_insult(remark, kind, details):
+    for text in (remark + details, details + remark):
+        assert (0, kind) in alarms(talk(text))
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "オペレーターの受付時間を教えてください",

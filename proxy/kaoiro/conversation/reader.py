@@ -15,6 +15,7 @@ from kaoiro.conversation.turn import Affect, Phrase, Role, Turn
 from kaoiro.conversation.word_model import (
     ModelInput,
     agent_input,
+    turn_odds,
     user_input,
     word_model,
 )
@@ -56,7 +57,7 @@ class Reader:
 
 def with_odds(reading: Reading, model: LinearModel) -> Turn:
     turn, given = reading
-    return replace(turn, odds=model.all_log_odds(model.score(*given))) if given else turn
+    return replace(turn, odds=turn_odds(model, *given)) if given else turn
 
 
 def read_user(analysis: Analysis) -> Reading:

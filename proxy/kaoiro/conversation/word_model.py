@@ -6,11 +6,13 @@ gives the log-odds that a turn has one of the labels of the training text.
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import pairwise
 
 from kaoiro.conversation.turn import Role, Signal
 from mlask import Analysis
 from mlask.features import labels_of, words_of
 from mlask.lang.ja import JAPANESE
+from mlask.lang.ja.tagger import QUESTION, STOP
 from mlask.linear import LinearModel, read_weights
 
 OBJECTIONS = ("repeats", "corrects", "puzzled", "complains", "cold", "gives_up")
@@ -25,6 +27,11 @@ WORD_HEADS = {
 # An objection or a request is a short remark. In a long text it comes at the start or the end,
 # and the middle is usually pasted.
 _WORDS_AT_EACH_END = 30
+_SENTENCE_ENDS = (STOP, QUESTION, "！")
+# One sentence is enough for these, so an order number or a story beside it must not dilute it.
+_SENTENCE_HEADS = {
+    f"<user_{head}>": WORD_HEADS[Role.USER].index(head) for head in ("asks_for_person", "abusive")
+}
 
 ModelInput = tuple[Sequence[str], list[str]]
 """Words and labels, as `mlask.linear.LinearModel.score` takes them."""
@@ -40,6 +47,31 @@ def user_input(analysis: Analysis, cues: Sequence[Signal], quoted: Sequence[rang
 def agent_input(terms: Sequence[str], cues: Sequence[Signal]) -> ModelInput:
     """An agent's turn is not tokenized, which would double the cost of an exchange."""
     return terms, _cue_labels(cues)
+
+
+def turn_odds(model: LinearModel, words: Sequence[str], labels: list[str]) -> tuple[float, ...]:
+    """The log-odds of each head.
+
+    With a listed request for a person or a listed insult, that head takes the odds of the
+    likeliest sentence if they are higher than those of the whole turn.
+    """
+    odds = model.all_log_odds(model.score(words, labels))
+    for label, head in _SENTENCE_HEADS.items():
+        if label in labels:
+            findings = labels[len(labels_of(words, ())) :]  # without the turn's ending and length
+            scores = (
+                model.score(each, labels_of(each, ()) + findings) for each in _sentences(words)
+            )
+            best = max(odds[head], *(model.log_odds(score, head) for score in scores))
+            odds = (*odds[:head], best, *odds[head + 1 :])
+    return odds
+
+
+def _sentences(words: Sequence[str]) -> list[Sequence[str]]:
+    """Without their full stops, which the model takes for calm: 死ね。 is no milder than 死ね."""
+    ends = [index + 1 for index, word in enumerate(words[:-1]) if word in _SENTENCE_ENDS]
+    spans = pairwise([0, *ends, len(words)])
+    return [words[start : end - (words[end - 1] == STOP)] for start, end in spans]
 
 
 def _cue_labels(cues: Sequence[Signal]) -> list[str]:
