@@ -80,6 +80,10 @@ def outcomes_of(scored):
     return [turn.outcome for turn in scored.turns]
 
 
+def mean_rho(*corpora):
+    return np.mean([rho(*each.T) for each in corpora])
+
+
 def measure_ratings(unseen):
     paper = [
         [(outcomes_of(each), each.ratings["overall"]) for each in score(corpus(name), paper=True)]
@@ -93,9 +97,6 @@ def measure_ratings(unseen):
         [np.array([(outcomes[-1].attitude, rating) for outcomes, rating in c]) for c in mode]
         for mode in (paper, default)
     ]
-
-    def mean_rho(*corpora):
-        return np.mean([rho(*each.T) for each in corpora])
 
     show("Spearman of attitude with the rating, mean of the corpora", mean_rho, *pairs)
     for name, *each in zip(RATED, *pairs, strict=True):

@@ -11,17 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.attitude import corpus, interval
+from benchmarks.attitude import corpus, interval, mean_rho
 from kaoiro.conversation.verdict_step import DRIFT_ATTITUDE
 from kaoiro.evaluation.judging.batch import read_answers
 from kaoiro.evaluation.judging.cases import Case
-from kaoiro.evaluation.stats.calibration import rho
 from kaoiro.judge.options import PromptOptions
 from training.attitude_profile import HAPPY, RATED, UNHAPPY
-
-
-def mean_rho(*corpora):
-    return np.mean([rho(*each.T) for each in corpora])
 
 
 def main():

@@ -86,7 +86,9 @@ def shown_verdict(verdict: Verdict, policy: TextPolicy) -> Verdict:
     """The verdict with as much of its text as the policy lets be published."""
 
     def shown(text: str) -> str:
-        return {TextPolicy.FULL: text, TextPolicy.MASKED: mask(text)}.get(policy, "")
+        if policy == TextPolicy.PHRASES:
+            return ""
+        return mask(text) if policy == TextPolicy.MASKED else text
 
     topic = verdict.topic if verdict.listed_topic else shown(verdict.topic)
     return replace(verdict, why=shown(verdict.why), topic=topic)

@@ -141,7 +141,8 @@ async def test_two_user_ids_are_two_conversations(chat, named):
 
 async def test_a_request_for_a_person_in_a_restored_history_does_not_silence_the_next(chat):
     await chat.send(FOR_A_PERSON, "a1", "u2", "a2", FOR_A_PERSON)
-    assert "handoff_request" in [alarm.kind for alarm in chat.seen[-1].outcome.alarms]
+    # Having to ask twice is drift too.
+    assert [alarm.kind for alarm in chat.seen[-1].outcome.alarms] == ["handoff_request", "drift"]
 
 
 async def test_a_second_message_after_a_failure_counts_only_itself(chat):

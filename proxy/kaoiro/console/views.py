@@ -12,6 +12,7 @@ from kaoiro.console.entries import HistoryEntry
 from kaoiro.console.history import WINDOWS, History
 from kaoiro.console.storage import DRIFT, NEEDS, ConversationHead, GaugeTally
 from kaoiro.conversation import Role, Tier
+from kaoiro.judge.findings import JudgeSummary
 from mlask import Kind
 
 _LISTED = 50
@@ -118,19 +119,13 @@ def _row(head: ConversationHead, turns: Sequence[HistoryEntry]) -> View:
 
 def _findings(conversations: Iterable[Sequence[HistoryEntry]]) -> View:
     """The judge's causes and topics, ranked by conversations, and how many of each went badly."""
-    judged, causes, topics, failing = 0, Counter[str](), Counter[str](), Counter[str]()
+    summary = JudgeSummary()
     for entries in conversations:
-        if verdicts := [entry.verdict for entry in entries if entry.verdict]:
-            judged += 1
-            causes.update({cause for verdict in verdicts for cause in verdict.causes})
-            if topic := verdicts[-1].topic:
-                topics[topic] += 1
-                failing[topic] += verdicts[-1].attitude < 0
-    ranked = sorted(topics, key=lambda topic: (-failing[topic], -topics[topic]))
+        summary.add([entry.verdict for entry in entries if entry.verdict])
     return {
-        "judged": judged,
-        "causes": sorted(causes.items(), key=lambda each: (-each[1], each[0]))[:_RANKED],
-        "topics": [(topic, topics[topic], failing[topic]) for topic in ranked[:_RANKED]],
+        "judged": summary.judged,
+        "causes": sorted(summary.causes.items(), key=lambda each: (-each[1], each[0]))[:_RANKED],
+        "topics": summary.topics[:_RANKED],
     }
 
 

@@ -15,7 +15,7 @@ from kaoiro.conversation.signal_model import LIKELY, Features, SignalModel, prob
 from kaoiro.conversation.turn import Role, Signal, Turn
 from kaoiro.conversation.word_model import WORD_HEADS
 
-_FAILED_ANSWER = AnswerSummary(missed=True, doubtful=True, failure=1.0, admitted=1.0)
+_FAILED_ANSWER = AnswerSummary(missed=True, failure=1.0, admitted=1.0)
 _MOST_TEXT_HASHES = 16  # enough for a menu of several steps to come round twice
 _MOST_SENTENCE_HASHES = 24
 _SLOW_AT_LIMIT = 0.5  # `agent_slow` grows with the wait, and is 1 at twice the profile's limit
@@ -65,7 +65,6 @@ def agent_signals(
         asks=turn.digest.asks,
         questions="agent_questions" in cues,
         missed=failure >= LIKELY,
-        doubtful=failure >= _DOUBTFUL,
         confirms="agent_confirms" in cues,
         failure=round(failure, 3),
         admitted=round(max(likelihoods.get(name, 0.0) for name in _ADMISSIONS), 3),

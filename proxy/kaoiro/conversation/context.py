@@ -50,7 +50,7 @@ class AnswerSummary(Struct, frozen=True, array_like=True):
     missed: bool = False
     """One of its messages clearly failed."""
     doubtful: bool = False
-    """One of its messages may have failed. This is always true if `missed` is."""
+    """Not used. It keeps its place, because stored records are arrays."""
     confirms: bool = False
     """Its last message asks the user to give something a second time, as a check."""
     failure: float = 0.0

@@ -10,12 +10,13 @@ from math import dist, hypot, tanh
 from operator import itemgetter
 
 from kaoiro.conversation.turn import Role, Signal
+from kaoiro.conversation.word_model import OBJECTIONS
 from mlask.lang.ja import JAPANESE
 from mlask.linear import BIAS, Weights, read_weights
 
 SIGNAL_HEADS = {
     Role.USER: (
-        *("objects", "repeats", "corrects", "puzzled", "complains", "cold", "gives_up"),
+        *("objects", *OBJECTIONS),
         *("asks_for_person", "abusive", "negative", "thanks", "approves"),
     ),
     Role.AGENT: ("repeats", "ignores", "misunderstands", "deflects", "fails"),

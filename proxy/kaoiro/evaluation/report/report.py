@@ -108,7 +108,7 @@ class Report:
             "alarms": {kind.value: agent.alarms[kind] for kind in AlarmKind},
             "reasons": dict(agent.reasons.most_common()),
             "judged": agent.judge.judged,
-            "judge_alarms": agent.judge.alarms,
+            "judge_alarms": agent.judge_alarms,
             "causes": dict(agent.judge.causes.most_common()),
             "outcomes": dict(agent.judge.outcomes.most_common()),
             "topics": [row._asdict() for row in agent.judge.topics],

@@ -9,9 +9,9 @@ from datetime import tzinfo
 from msgspec import Struct
 
 from kaoiro.conversation import SIGNALS, AlarmKind, Role, Tendency, Tier
-from kaoiro.evaluation.report.findings import JudgeSummary
 from kaoiro.evaluation.report.timeline import Timeline, TurnTotals
 from kaoiro.evaluation.scoring import Scored
+from kaoiro.judge.findings import JudgeSummary
 from kaoiro.text import shortened
 from mlask import Emotion
 from mlask.emotions import VALENCE
@@ -58,6 +58,7 @@ class AgentSummary:
     alarms: Counter[AlarmKind] = field(default_factory=Counter)
     reasons: Counter[str] = field(default_factory=Counter)
     judge: JudgeSummary = field(default_factory=JudgeSummary)
+    judge_alarms: int = 0
 
     @property
     def positive_emotions(self) -> int:
@@ -104,7 +105,8 @@ class Summary:
         agent.conversations += 1
         agent.alarmed += bool(alarms)
         agent.tendencies[scored.tendency] += 1
-        agent.judge.add(scored)
+        agent.judge.add(scored.verdicts)
+        agent.judge_alarms += sum(alarm.tier is Tier.JUDGE for _, alarm in scored.alarms)
         has_attitude = scored.engagement is not None or bool(scored.verdicts)
         if scored.engagement is not None:
             agent.engagement.add(scored.engagement)

@@ -23,8 +23,8 @@ from kaoiro.evaluation.stats.samples import (
 )
 
 _MOST_IN_ALL_PAIRS = 6
-# What a t-test needs to find a medium effect (0.5) four times in five, at 5%.
 _MOST_JUDGED_GAP = 0.2  # between the shares of two sides that the judge read
+# What a t-test needs to find a medium effect (0.5) four times in five, at 5%.
 _AMPLE, _AMPLE_PAIRS = 64, 34
 
 

@@ -1,11 +1,11 @@
-"""The judge's verdicts on one agent, ranked so that an operator sees what to fix."""
+"""The judge's verdicts on many conversations, ranked so that an operator sees what to fix."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from kaoiro.conversation import Cause, Resolution, Tier
-from kaoiro.evaluation.scoring import Scored
+from kaoiro.conversation import Cause, Resolution, Verdict
 
 _MOST_TOPICS = 10_000  # the judge names topics freely, so rare ones are forgotten beyond this
 
@@ -19,21 +19,20 @@ class TopicRow(NamedTuple):
 
 @dataclass
 class JudgeSummary:
-    """Every count is of conversations, except that of the alarms."""
+    """Every count is of conversations."""
 
     judged: int = 0
-    alarms: int = 0
     causes: Counter[Cause] = field(default_factory=Counter)
     outcomes: Counter[Resolution] = field(default_factory=Counter)
     _topics: Counter[str] = field(default_factory=Counter)
     _negative: Counter[str] = field(default_factory=Counter)
 
-    def add(self, scored: Scored) -> None:
-        if not (verdicts := scored.verdicts):
+    def add(self, verdicts: Sequence[Verdict]) -> None:
+        """Those on one conversation, in order."""
+        if not verdicts:
             return
         last = verdicts[-1]
         self.judged += 1
-        self.alarms += sum(alarm.tier is Tier.JUDGE for _, alarm in scored.alarms)
         self.causes.update(dict.fromkeys((c for each in verdicts for c in each.causes), 1))
         self.outcomes[last.outcome] += 1
         if last.topic:
