@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from kaoiro.conversation.outcome import Arm, Outcome
+from kaoiro.conversation.outcome import AlarmKind, Arm, Outcome, Tier
 from kaoiro.conversation.turn import Role, Turn
 from kaoiro.conversation.verdict import Verdict
 
@@ -14,6 +14,9 @@ Notify = Callable[[str], None]
 
 REPLAYED = "replayed"
 """The key in `Conversation.extra` that marks a conversation in the log of a replay."""
+
+DESK_RATING = "overall"
+"""The name of the rating, 1 to 5, that an app posts to the desk."""
 
 LOGGED = {
     "code": (Role.USER, Role.AGENT),
@@ -68,6 +71,14 @@ class Line(Struct, frozen=True, omit_defaults=True):
     """Those that came between this turn and the next."""
 
 
+class Review(Struct, frozen=True):
+    """What staff said of one alarm."""
+
+    kind: AlarmKind
+    tier: Tier
+    correct: bool
+
+
 class Conversation(Struct, frozen=True, omit_defaults=True):
     id: str
     agent: str
@@ -77,3 +88,6 @@ class Conversation(Struct, frozen=True, omit_defaults=True):
     arm: Arm | None = None
     ratings: dict[str, float] = {}
     extra: dict[str, Any] = {}
+    reviews: tuple[Review, ...] = ()
+    has_feedback: bool = False
+    """The desk gathered a review of it, or its rating named DESK_RATING."""
