@@ -5,9 +5,11 @@ import random
 
 import pytest
 
+from kaoiro.cli.options import LogLoader
 from kaoiro.conversation import load_profile
 from tests.support.chats import CALM, LOST, OUTBURST
 from tests.support.command import kaoiro
+from tests.support.feedback import REVIEWED, scored, shuffled
 
 GREETING = [CALM, "10時からです。", "分かりました"]
 TALKATIVE = [CALM, "10時からです。", "来週の土曜に家族と一緒に伺う予定で、昼ごろになりそうです"]
@@ -90,3 +92,51 @@ def test_an_existing_profile_is_kept_without_force(calibrate, tmp_path):
     assert "--force" in calibrate([GREETING] * 20).err
     assert (tmp_path / "profile.json").read_text() == "mine"
     assert calibrate([GREETING] * 20, "--force").code == 0
+
+
+def test_without_feedback_the_share_is_five_percent(calibrate):
+    result = calibrate([*[GREETING] * 30, *[failing(2)] * 8, *[failing(5)] * 2], "--json").json
+    assert (result["wanted_share"], result["share"], result["written"]) == (0.05, 0.05, True)
+    assert result["alarm_refit"] is None
+
+
+@pytest.fixture
+def learn(tmp_path, monkeypatch):
+    def run(conversations, *flags):
+        monkeypatch.setattr(LogLoader, "score", lambda *_: scored(conversations))
+        return kaoiro("calibrate", tmp_path / "history.db", "-o", tmp_path / "profile.json", *flags)
+
+    return run
+
+
+def test_a_profile_learned_from_reviews_is_written(learn, tmp_path):
+    ran = learn(REVIEWED)
+    assert "Staff marked 30 drift alarms right and 30 wrong." in ran.out
+    assert "The refitted alarm is used." in ran.out
+    assert load_profile(tmp_path / "profile.json").weights != load_profile().weights
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_shuffled_reviews_write_nothing(learn, tmp_path, seed):
+    ran = learn(shuffled(REVIEWED, seed), "--json")
+    assert (ran.code, ran.json["written"], ran.json["wanted_share"]) == (0, False, None)
+    assert not (tmp_path / "profile.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("conversations", "why"),
+    [(REVIEWED[:3], "not yet enough feedback"), (shuffled(REVIEWED, 0), "no fit was clearly")],
+)
+def test_feedback_that_teaches_nothing_leaves_the_file_alone(learn, tmp_path, conversations, why):
+    (tmp_path / "profile.json").write_text("mine")
+    ran = learn(conversations, "--force")
+    assert ran.code == 0
+    assert why in ran.out
+    assert "is left as it was" in ran.out
+    assert (tmp_path / "profile.json").read_text() == "mine"
+
+
+def test_a_share_that_is_asked_for_is_written_whatever_the_feedback(learn, tmp_path):
+    result = learn(shuffled(REVIEWED, 0), "--alarm-share", "0.05", "--json").json
+    assert result["written"]
+    assert load_profile(tmp_path / "profile.json").threshold > load_profile().threshold
