@@ -69,6 +69,17 @@ def test_json_has_the_promised_shape(chats):
     assert all(m["value"] is not None or m["lacks"] for m in support["measures"])
 
 
+def test_the_terminal_gives_attitude_per_conversation_and_per_turn(chats):
+    support = json.loads(report(chats, "--json").stdout)["agents"][0]
+    lines = [" ".join(line.split()) for line in report(chats, COLUMNS="80").stdout.splitlines()]
+    assert lines[3:5] == [
+        "attitude per attitude",
+        "agent chats conversation per turn engagement alarmed",
+    ]
+    expected = f"support 2 {support['attitude']:+.2f} {support['turn_attitude']:+.2f} "
+    assert lines[6].startswith(expected)
+
+
 def test_the_papers_measures_come_from_a_tables_columns():
     table = "session,question,reply,user_code,agent_code\n1,何時,八時,Q,3\n1,どこ,八時,Q,1 REP\n"
     [agent] = json.loads(report("-", "--json", stdin=table).stdout)["agents"]
@@ -114,6 +125,8 @@ def test_what_needs_the_extra_says_how_to_install_it(chats, tmp_path):
         ("{tmp} --csv {tmp}/out.csv", "whose files are all input"),
         ("{chats} --html {tmp}/no/out.html", "there is no directory"),
         ("{chats} --json --csv -", "only one of"),
+        ("{chats} --html-language ja", "give --html FILE too"),
+        ("{chats} --html-language en --json", "give --html FILE too"),
         ("{chats} --timezone Mars", "'Mars' is not a zone"),
         ("{chats} --encoding rot13", "no text encoding"),
         ("{chats} {tmp}/gone.csv --json", "gone.csv: No such file"),
@@ -161,9 +174,15 @@ def test_no_cell_runs_as_a_formula(tmp_path):
     ]
 
 
-def test_the_page_stands_alone_and_text_stays_text(hostile, tmp_path):
+@pytest.mark.parametrize(
+    ("language", "title"),
+    [("en", "kaoiro report: <u>.jsonl"), ("ja", "kaoiro レポート：<u>.jsonl")],
+)
+def test_the_page_stands_alone_and_text_stays_text(hostile, tmp_path, language, title):
     path = tmp_path / "out.html"
-    assert report(hostile, "--html", path).returncode == 0
+    result = report(hostile, "--html", path, "--html-language", language)
+    assert result.returncode == 0
+    assert "Warning" not in result.stderr
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=program("chromium", "chromium-browser")
@@ -173,7 +192,7 @@ def test_the_page_stands_alone_and_text_stays_text(hostile, tmp_path):
         requests = []
         page.on("request", lambda request: requests.append(request.url))
         page.goto(path.as_uri())
-        assert page.title() == "kaoiro report: <u>.jsonl"
+        assert page.title() == title
         assert page.locator("script, img").count() == 0
         assert MARKUP in page.locator("details .turn.agent").first.inner_text()
         assert "<i>[red]$x^$" in page.locator("tbody th").first.inner_text()

@@ -1,7 +1,7 @@
 """`kaoiro report`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -27,6 +27,10 @@ def report(
     html: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Write one self-contained page with plots."),
+    ] = None,
+    html_language: Annotated[
+        Literal["en", "ja"] | None,
+        typer.Option(help="The language of the --html page.", show_default="en"),
     ] = None,
     csv: Annotated[
         Path | None,
@@ -60,7 +64,7 @@ def report(
     source = verdict_source(logs, loader, judge, judge_model, verdicts or (), journal)
     run_report(
         lambda notify: loader.score(logs, notify, source),
-        Outputs(json=json, html=html, csv=csv, inputs=logs),
+        Outputs(json=json, html=html, csv=csv, inputs=logs, html_language=html_language),
         keywords=loader.keywords(keywords),
         zone=loader.columns.timezone,
         top=top,

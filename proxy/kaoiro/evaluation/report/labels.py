@@ -1,19 +1,16 @@
 """The names and figures that the terminal report and the HTML page share."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from kaoiro.conversation import SIGNALS, AlarmKind, Cause, Role
+from kaoiro.conversation import SIGNALS, Cause, Role
 from kaoiro.evaluation.display import MISSING
 from kaoiro.evaluation.papers.measures import Figure
 from kaoiro.evaluation.report.report import Report
 from mlask import Emotion
 
-ALARMS = {
-    AlarmKind.DRIFT: "drift",
-    AlarmKind.HANDOFF_REQUEST: "handoff request",
-    AlarmKind.ABUSE: "abuse",
-}
+Language = Literal["en", "ja"]
+
 KANJI = {
     Emotion.YOROKOBI: "喜",
     Emotion.SUKI: "好",

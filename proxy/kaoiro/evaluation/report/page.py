@@ -10,15 +10,16 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from kaoiro.conversation import Role, Tendency
-from kaoiro.evaluation.display import counted, percent, signed
+from kaoiro.evaluation.display import percent, signed
 from kaoiro.evaluation.report import labels, plots
 from kaoiro.evaluation.report.report import Report
 from kaoiro.evaluation.report.summary import DROP, GOOD_SIGNALS, AgentSummary, Mean, Summary
-from kaoiro.evaluation.report.timeline import PERIODS
+from kaoiro.evaluation.report.timeline import TurnTotals
+from kaoiro.evaluation.report.words.wording import Wording
 from kaoiro.evaluation.scoring import Scored, ScoredTurn
 from kaoiro.text import shortened
 from mlask import Kind
-from mlask.emotions import ENGLISH, VALENCE
+from mlask.emotions import VALENCE
 
 _BEFORE, _AFTER = 7, 4  # turns shown around the one where a conversation went wrong
 _FOLDED = 60  # more on each side, shown on request
@@ -32,7 +33,8 @@ class Excerpt(NamedTuple):
     after: Sequence[ScoredTurn]
 
 
-def render(report: Report, sources: Sequence[str]) -> str:
+def render(report: Report, sources: Sequence[str], language: labels.Language) -> str:
+    wording = Wording(language)
     summary = report.summary
     agents = list(summary.agents.values())
     largest = {a.agent for a in sorted(agents, key=lambda a: -a.utterances)[: len(plots.COLOURS)]}
@@ -47,16 +49,19 @@ def render(report: Report, sources: Sequence[str]) -> str:
     environment.filters.update(
         signed=lambda value: signed(value).replace("-", "−"),
         percent=percent,
-        counted=counted,
-        signal=labels.signal,
-        reason=labels.reason,
-        cause=labels.cause,
+        signal=wording.signal,
+        reason=wording.reason,
+        cause=wording.cause,
+        message=wording.message,
         figure=lambda figure: labels.figure(figure).replace("~", "≈"),
         thousands="{:,}".format,
         marked=_marked,
-        when=lambda time: f"{datetime.fromtimestamp(time, summary.timeline.zone):%Y-%m-%d %H:%M}",
+        when=lambda time: wording.date(datetime.fromtimestamp(time, summary.timeline.zone)),
     )
     return environment.get_template("report.html").render(
+        language=language,
+        say=wording.say,
+        words=wording.words,
         summary=summary,
         sources=sources,
         notes=report.notes,
@@ -64,21 +69,18 @@ def render(report: Report, sources: Sequence[str]) -> str:
         plotted=plotted,
         keys={a.agent: (plots.COLOURS[i], plots.GLYPHS[i]) for i, a in enumerate(plotted)},
         attitude=_overall([agent.attitude for agent in agents]),
+        turn_attitude=_all_turns(agents).attitude,
         engagement=_overall([agent.engagement for agent in agents]),
         judged=[agent for agent in agents if agent.judge.judged],
-        plots=_plots(summary, plotted),
-        period=PERIODS[summary.timeline.period],
+        plots=_plots(summary, plotted, wording),
         zone=str(summary.timeline.zone),
-        emotions=[
-            (each, kanji, ENGLISH[each], VALENCE[each]) for each, kanji in labels.KANJI.items()
-        ],
+        emotions=[(each, kanji, VALENCE[each]) for each, kanji in labels.KANJI.items()],
         commonest=max(
             (count / a.turns.turns for a in agents for count in a.emotions.values()), default=1
         ),
         reasons=sum((agent.reasons for agent in agents), Counter[str]()).most_common(8),
         worst=[_excerpt(scored) for scored in summary.worst],
         papers=labels.measures(report, list(summary.agents)),
-        alarm_names=labels.ALARMS,
         tendencies=(Tendency.POSITIVE, Tendency.UNDETERMINED, Tendency.NEGATIVE),
         drop=DROP,
         folded=_FOLDED,
@@ -90,19 +92,32 @@ def _overall(means: Sequence[Mean]) -> float | None:
     return Mean(sum(each.total for each in means), sum(each.count for each in means)).value
 
 
-def _plots(summary: Summary, agents: Sequence[AgentSummary]) -> dict[str, dict[str, Markup]]:
+def _all_turns(agents: Sequence[AgentSummary]) -> TurnTotals:
+    totals = TurnTotals()
+    for agent in agents:
+        totals.add(agent.turns)
+    return totals
+
+
+def _plots(
+    summary: Summary, agents: Sequence[AgentSummary], wording: Wording
+) -> dict[str, dict[str, Markup]]:
     measures: tuple[plots.Measure, ...] = ("attitude", "engagement")
     timeline = summary.timeline
     points = [timeline.points(agent.agent) for agent in agents]
     drawn = {}
     if len({start for series in points for start, _ in series}) > 1:
         drawn["time"] = {
-            str(measure): Markup(plots.over_time(points, measure, timeline.period, timeline.zone))
+            str(measure): Markup(
+                plots.over_time(points, measure, timeline.period, timeline.zone, wording)
+            )
             for measure in measures
         }
     if any(len(agent.by_turn) > 1 for agent in agents):
         drawn["turn"] = {
-            str(measure): Markup(plots.by_turn([agent.by_turn for agent in agents], measure))
+            str(measure): Markup(
+                plots.by_turn([agent.by_turn for agent in agents], measure, wording)
+            )
             for measure in measures
         }
     return drawn

@@ -2,6 +2,7 @@
 
 import io
 import math
+import warnings
 from collections.abc import Sequence
 from datetime import datetime, timedelta, tzinfo
 from typing import Any, Literal
@@ -11,6 +12,7 @@ from matplotlib import dates, ticker
 from matplotlib.figure import Figure
 
 from kaoiro.evaluation.report.timeline import TurnTotals
+from kaoiro.evaluation.report.words.wording import DateStyle, Wording
 
 # Okabe and Ito's colours, which stay apart under colour blindness, less their yellow.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7a7a7a", "#8a6fdf")
@@ -21,12 +23,12 @@ _INK = "#767e88"  # legible on a light page and on a dark one
 Measure = Literal["attitude", "engagement"]
 
 
-def by_turn(series: Sequence[Sequence[TurnTotals]], measure: Measure) -> str:
+def by_turn(series: Sequence[Sequence[TurnTotals]], measure: Measure, wording: Wording) -> str:
     figure, axes = _axes()
     for index, by_period in enumerate(series):
         _line(axes, index, range(1, len(by_period) + 1), [getattr(t, measure) for t in by_period])
     axes.xaxis.set_major_locator(ticker.MaxNLocator(integer=True, min_n_ticks=1))
-    axes.set_xlabel("the user's turn", color=_INK)
+    axes.set_xlabel(wording.words["by_turn_axis"], color=_INK)
     _scale(axes, measure)
     return _svg(figure, f"turn-{measure}")
 
@@ -36,6 +38,7 @@ def over_time(
     measure: Measure,
     period: int,
     zone: tzinfo,
+    wording: Wording,
 ) -> str:
     figure, axes = _axes()
     step = timedelta(seconds=period)
@@ -55,16 +58,27 @@ def over_time(
     locator = calendar.AutoDateLocator(tz=zone, minticks=3, maxticks=7)
     if timedelta(days=3) <= max(starts) - min(starts) < timedelta(days=120):
         # The automatic ticks start again each month, so the 31st would run into the 1st.
-        every = math.ceil((max(starts) - min(starts)).days / 5)
+        every = math.ceil((max(starts) - min(starts)).days / 4)
         locator = calendar.DayLocator(interval=every, tz=zone)
     axes.xaxis.set_major_locator(locator)
-    ticks = ["%Y", "%b", "%b %d", "%H:%M", "%H:%M", "%H:%M:%S"]
-    firsts = ["", "%Y", "%b %d", "%b %d", "%H:%M", "%H:%M"]  # the tick that opens a year, a day...
-    axes.xaxis.set_major_formatter(
-        calendar.ConciseDateFormatter(locator, zone, ticks, zero_formats=firsts, show_offset=False)
-    )
+    ticks = calendar.num2date(locator(), zone)
+
+    def label(number: float, _: int) -> str:
+        tick = calendar.num2date(number, zone)
+        return wording.date(tick, _date_style(tick, ticks))
+
+    axes.xaxis.set_major_formatter(label)
     _scale(axes, measure)
     return _svg(figure, f"time-{measure}")
+
+
+def _date_style(tick: datetime, ticks: Sequence[datetime]) -> DateStyle:
+    """The unit in which the ticks differ. One that opens a day or a year names that instead."""
+    if tick.hour or tick.minute:
+        return "clock"
+    if any(each.day > 1 or each.hour or each.minute for each in ticks):
+        return "day"
+    return "month" if tick.month > 1 else "year"
 
 
 def _axes() -> tuple[Figure, Any]:
@@ -97,7 +111,12 @@ def _line(axes: Any, index: int, xs: Sequence[object], values: Sequence[float | 
 
 def _svg(figure: Figure, name: str) -> str:
     out = io.StringIO()
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": name}):
+    with (
+        matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": name}),
+        warnings.catch_warnings(),
+    ):
+        # The browser draws the text, so it does not matter that matplotlib's font has no Japanese.
+        warnings.filterwarnings("ignore", "Glyph .* missing from", UserWarning)
         unsigned = dict.fromkeys(("Creator", "Date", "Format", "Type"))
         figure.savefig(out, format="svg", transparent=True, metadata=unsigned)
     svg = out.getvalue()

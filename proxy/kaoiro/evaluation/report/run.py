@@ -13,6 +13,7 @@ from kaoiro.errors import UsageError
 from kaoiro.evaluation.display import standard_output
 from kaoiro.evaluation.papers.keywords import Keywords
 from kaoiro.evaluation.papers.measures import PaperMeasures
+from kaoiro.evaluation.report.labels import Language
 from kaoiro.evaluation.report.report import Report
 from kaoiro.evaluation.report.summary import Summary
 from kaoiro.evaluation.report.terminal import print_report
@@ -33,10 +34,13 @@ class Outputs:
     html: Path | None = None
     csv: Path | None = None
     inputs: Sequence[Path] = ()
+    html_language: Language | None = None
 
     def __post_init__(self) -> None:
         if self.printed > 1:
             raise UsageError("only one of --json, --csv and --html can go to standard output")
+        if self.html_language and not self.html:
+            raise UsageError("--html-language is the language of the page: give --html FILE too")
         if self.html and not (find_spec("jinja2") and find_spec("matplotlib")):
             raise UsageError("--html needs the evaluation extra: pip install '.[evaluation]'")
         if self.html and self.csv and self.html.resolve() == self.csv.resolve():
@@ -84,7 +88,8 @@ def run_report(
         if outputs.html:
             from kaoiro.evaluation.report.page import render
 
-            page = render(report, [path.name for path in outputs.inputs])
+            sources = [path.name for path in outputs.inputs]
+            page = render(report, sources, outputs.html_language or "en")
             _write(outputs.html, lambda out: out.write(encodable(page).encode()))
         if outputs.json:
             _write(_STANDARD_OUTPUT, report.write_json)

@@ -29,6 +29,7 @@ def print_report(report: Report, console: Console, written: Iterable[Path] = ())
     console.print(Text(", ".join(totals), "bold"))
     sections = [
         _agents(summary),
+        _feelings(summary),
         *_findings(summary),
         _worst(summary),
         _drops(summary),
@@ -79,18 +80,29 @@ def _agents(summary: Summary) -> Table:
     table = _table(
         "Agents",
         _words("agent"),
-        *_numbers("chats", "attitude", "engagement", "tendency\n+ / −", "emotions\n+ / −"),
-        *_numbers("alarmed"),
+        *_numbers("chats", "attitude per\nconversation", "attitude\nper turn"),
+        *_numbers("engagement", "alarmed"),
     )
     for agent in summary.agents.values():
         table.add_row(
             _text(agent.agent),
             f"{agent.conversations:,}",
             _attitude(agent.attitude.value),
+            _attitude(agent.turns.attitude),
             percent(agent.engagement.value),
+            percent(agent.alarmed / agent.conversations),
+        )
+    return table
+
+
+def _feelings(summary: Summary) -> Table:
+    """Apart from the agents' table, which would leave no room for names in 80 columns."""
+    table = _table("Feelings", _words("agent"), *_numbers("tendency + / −", "emotions + / −"))
+    for agent in summary.agents.values():
+        table.add_row(
+            _text(agent.agent),
             f"{agent.tendencies[Tendency.POSITIVE]} / {agent.tendencies[Tendency.NEGATIVE]}",
             f"{agent.positive_emotions} / {agent.negative_emotions}",
-            percent(agent.alarmed / agent.conversations),
         )
     return table
 
