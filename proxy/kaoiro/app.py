@@ -7,7 +7,7 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Coroutine, Iterable
 from typing import Any, NamedTuple
 
 from aiohttp import web
@@ -102,11 +102,13 @@ def on_signals(service: Service) -> asyncio.Event:
 
 @contextlib.asynccontextmanager
 async def listening(
-    service: Service, *, relaying: bool = True, chat_path: str | None = None
+    service: Service, *, relaying: bool = True, more_routes: Iterable[web.AbstractRouteDef] = ()
 ) -> AsyncIterator[Addresses]:
     settings, limits = service.started_with, service.started_with.limits
     if not (is_loopback(settings.admin_host) or settings.admin_token):
         raise UsageError("an admin port beyond loopback needs KAOIRO_ADMIN_TOKEN")
+    if settings.desk_token and not settings.admin_token:
+        raise UsageError("KAOIRO_DESK_TOKEN needs KAOIRO_ADMIN_TOKEN too, or it would limit nobody")
     upstreams = [route.upstream for route in settings.all_routes if route.upstream]
     for url in (*upstreams, *(upstream.url for upstream in settings.upstreams.values())):
         proxy_for(url, os.environ)  # so that an unusable proxy is an error now, and not a 502 later
@@ -134,7 +136,7 @@ async def listening(
         if relaying:
             runner = web.ServerRunner(server, shutdown_timeout=0.1)
             site, proxy = await _listen(stack, runner, settings.host, settings.port, "--port")
-        app = admin_app(service, lambda: not relay.draining, chat_path and proxy + chat_path)
+        app = admin_app(service, lambda: not relay.draining, more_routes)
         admin_runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
         _, admin = await _listen(
             stack, admin_runner, settings.admin_host, settings.admin_port, "--admin-port"

@@ -30,7 +30,7 @@ class Monitor:
         await self._exits.aclose()
 
     async def observe(self, conversation: str, text: str, **details: Any) -> Assessment:
-        """`details` are those of a posted turn: role, agent, tenant, user, id, failed, latency."""
+        """`details` are those of a posted turn: role, agent, user, id and so on."""
         return await self._service.assess(
             PostedTurn(conversation=conversation, text=text, **details)
         )

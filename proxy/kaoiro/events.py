@@ -15,6 +15,7 @@ from kaoiro.conversation.turn import Role
 from kaoiro.conversation.verdict import Cause, Resolution
 from kaoiro.observation import Observation, Status
 from kaoiro.privacy import TextPolicy
+from kaoiro.staff import Speaker, StaffActionKind
 from mlask import Emotion, Polarity
 
 
@@ -72,6 +73,7 @@ class TurnEvent(Event):
     phrases: tuple[MatchedPhrase, ...]
     signals: tuple[SeenSignal, ...]
     text: str | None
+    agent_version: str | None = None
 
 
 class UtteranceEvent(TurnEvent):
@@ -93,6 +95,7 @@ class ReplyEvent(TurnEvent):
     trouble: float | None
     latency: float | None
     failed: bool
+    speaker: Speaker | None = None
 
 
 class VerdictEvent(TurnEvent):
@@ -127,6 +130,19 @@ class CounteractionEvent(StaffEvent):
     upstream: str | None
 
 
+class DeskEvent(Event):
+    type: Literal["desk"] = "desk"
+    agent: str
+    conversation: str
+    user: str | None
+    action: StaffActionKind
+    name: str | None
+    text: str | None
+    rating: float | None
+    alarm: str | None
+    correct: bool | None
+
+
 class TrendEvent(Event):
     type: Literal["trend"] = "trend"
     agent: str
@@ -154,8 +170,9 @@ def _stamp_of(seen: Observation, part: int | str) -> dict[str, Any]:
     return stamp(seen.at, seen.agent, seen.conversation, seen.index, part)
 
 
-def staff_event_id(seen: Observation, n: int) -> str:
-    return str(_stamp_of(seen, n)["id"])
+def event_id(at: float, agent: str, conversation: str, index: int, n: int) -> str:
+    """Of a turn's nth alarm or counteraction. A staff action has one event, whose `n` is 0."""
+    return str(stamp(at, agent, conversation, index, n)["id"])
 
 
 def _about(seen: Observation, policy: TextPolicy, part: int | str) -> dict[str, Any]:
@@ -172,6 +189,7 @@ def _about(seen: Observation, policy: TextPolicy, part: int | str) -> dict[str, 
         "phrases": seen.turn.affect.phrases,
         "signals": outcome.signals,
         "text": seen.shown(policy),
+        "agent_version": seen.agent_version,
     }
 
 
@@ -188,7 +206,11 @@ def turn_event(seen: Observation, policy: TextPolicy) -> UtteranceEvent | ReplyE
         )
     if turn.role is Role.AGENT:
         return ReplyEvent(
-            **about, trouble=outcome.trouble, latency=turn.latency, failed=turn.failed
+            **about,
+            trouble=outcome.trouble,
+            latency=turn.latency,
+            failed=turn.failed,
+            speaker=seen.speaker,
         )
     return UtteranceEvent(
         **about,
@@ -226,8 +248,27 @@ def staff_event(seen: Observation, policy: TextPolicy, n: int) -> AlarmEvent | C
     )
 
 
+def desk_event(seen: Observation, policy: TextPolicy) -> DeskEvent:
+    action = seen.action
+    assert action, "only a staff action has such an event"
+    return DeskEvent(
+        **_stamp_of(seen, 0),
+        agent=seen.agent,
+        conversation=seen.conversation,
+        user=seen.user,
+        action=action.kind,
+        name=action.name or None,
+        text=seen.shown(policy),
+        rating=action.rating,
+        alarm=action.review.alarm if action.review else None,
+        correct=action.review.correct if action.review else None,
+    )
+
+
 def events_of(observation: Observation, text_policy: TextPolicy) -> list[Event]:
     """The turn, then its alarms, then its counteractions. A turn that does not count has none."""
+    if observation.action:
+        return [desk_event(observation, text_policy)]
     if not observation.counts:
         return []
     count = len(observation.outcome.alarms) + len(observation.decisions)

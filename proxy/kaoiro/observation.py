@@ -1,4 +1,4 @@
-"""What the pipeline hands to the sinks after each turn or verdict is saved."""
+"""What the pipeline hands to the sinks after each turn, verdict or staff action."""
 
 from enum import StrEnum
 from functools import cached_property
@@ -7,11 +7,17 @@ from typing import Protocol
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kaoiro.conversation.outcome import Counteraction, Outcome, Tendency
-from kaoiro.conversation.turn import Turn
+from kaoiro.conversation.outcome import Arm, Counteraction, Outcome, Tendency
+from kaoiro.conversation.turn import Role, Turn
 from kaoiro.conversation.verdict import Verdict
 from kaoiro.privacy import TEXT_LIMIT, TextPolicy, clipped, mask
+from kaoiro.staff import Contact, Speaker, StaffAction
 from kaoiro.text import encodable
+
+KEY_LENGTH = 24
+"""A conversation's id starts with its key, which a later conversation of that name shares."""
+NO_TURN = Turn(Role.AGENT, 0)
+NO_OUTCOME = Outcome(0.0, None, Tendency.UNDETERMINED, Arm.TREATED)
 
 
 class Status(StrEnum):
@@ -57,10 +63,21 @@ class Observation(Struct, frozen=True, dict=True):
     verdict: Verdict | None = None
     """If given, this is the judge's answer and not a turn. `index` is then that of the latest turn,
     which it does not supersede, and `turn` and `text` are empty. Publish `shown_verdict`."""
+    action: StaffAction | None = None
+    """If given, this is no turn either. `counts` is false, `turn` and `outcome` are empty, and
+    `text` is that of a message or a hint."""
+    speaker: Speaker | None = None
+    """Set on an agent's turn that staff or kaoiro gave during a takeover."""
+    staff: str = ""
+    """The name of the person who gave it."""
+    agent_version: str | None = None
+    user_reference: str | None = None
+    """The user's own id. As with `reference`, the operator must opt in."""
+    contact: Contact | None = None
 
     def shown(self, policy: TextPolicy) -> str | None:
         """The text as the policy lets it be published, or None if it lets none be."""
-        if policy == TextPolicy.PHRASES or self.verdict:
+        if policy == TextPolicy.PHRASES or self.verdict or (self.action and not self.text):
             return None
         return self._masked if policy == TextPolicy.MASKED else encodable(clipped(self.text))
 

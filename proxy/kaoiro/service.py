@@ -10,11 +10,22 @@ from typing import NamedTuple
 from prometheus_client import CollectorRegistry, generate_latest
 
 from kaoiro.config import Settings
-from kaoiro.console.history import MemoryHistory, ValkeyHistory
-from kaoiro.conversation import Reader, load_profile
+from kaoiro.conversation import Action, Reader, Role, load_profile
+from kaoiro.desk.actions import Actions
+from kaoiro.desk.cases import Cases
+from kaoiro.desk.courier import Courier
 from kaoiro.errors import UsageError
+from kaoiro.history import queries
+from kaoiro.history.console_keys import ConsoleKeys
+from kaoiro.history.database import Database
+from kaoiro.history.entries import current_turns
+from kaoiro.history.secret import secret_beside
+from kaoiro.history.sink import History
+from kaoiro.history.storage import Storage
+from kaoiro.history.stream import EntryStream
+from kaoiro.history.writes import entries_of
 from kaoiro.judge.worker import Judge
-from kaoiro.observation import Sink
+from kaoiro.observation import KEY_LENGTH, Sink
 from kaoiro.pipeline.deletion import delete
 from kaoiro.pipeline.pipeline import Pipeline
 from kaoiro.pipeline.posted import Assessment, PostedTurn, assess
@@ -24,7 +35,8 @@ from kaoiro.sinks.log import LogSink
 from kaoiro.sinks.metrics import Metrics
 from kaoiro.sinks.mqtt import MqttSink
 from kaoiro.sinks.webhook import WebhookSink
-from kaoiro.stores.base import Store
+from kaoiro.stores.base import Store, StoreError
+from kaoiro.stores.encryption import RecordCipher
 from kaoiro.stores.memory import MemoryStore
 from kaoiro.stores.valkey import ValkeyStore
 from mlask import Analyzer, LexiconError
@@ -32,11 +44,13 @@ from mlask import Analyzer, LexiconError
 logger = logging.getLogger(__name__)
 
 _FLUSH_SECONDS = 4
+_RECALLED = 400  # entries; the judge is shown fewer turns than these
 _NEED_RESTART = (
     *("host", "port", "admin_host", "admin_port", "admin_token", "metrics_open", "secret"),
     *("upstream_ca", "paper", "text", "window_seconds", "mqtt", "webhook", "log", "store"),
-    *("log_format", "limits", "judge"),
+    *("log_format", "limits", "judge", "history", "desk_token"),
 )
+_READ_BY_ROUTES = "paper", "text", "limits"
 
 
 class _Reloadable(NamedTuple):
@@ -51,25 +65,29 @@ class Service:
         self._load = load
         self._reloading = asyncio.Lock()
         settings = self.started_with = load()
-        self._secret = (
-            settings.secret.get_secret_value() if settings.secret else secrets.token_hex()
-        )
+        database = _database(settings)
+        self._secret = _secret(settings, database)
         self.current = self._prepare(settings)
         self.registry = CollectorRegistry()
         self.metrics = Metrics(self.registry, self.agents(), window=settings.window_seconds)
         limits = settings.limits
         self.store: Store
-        self.history: MemoryHistory | ValkeyHistory
+        stream = console_keys = None
         if settings.store:
             url = settings.store.get_secret_value()
             self.store = ValkeyStore(url, self._secret, limits.conversation_seconds)
-            self.history = ValkeyHistory(
-                self.store.client, settings.text, self.metrics, secret=self._secret
-            )
+            shared = self.store.client, RecordCipher(self._secret)
+            stream = EntryStream(*shared) if database.in_memory else None
+            console_keys = ConsoleKeys(*shared)
         else:
             self.store = MemoryStore(limits.conversations, limits.conversation_seconds)
-            self.history = MemoryHistory(settings.text, self.metrics)
+        storage = Storage(database, settings.window_seconds, stream)
+        self.history = History(storage, settings.history, settings.text, self.metrics, console_keys)
         self.sinks: list[Sink] = [self.history, *self._configured_sinks(settings), *more_sinks]
+        self.history.paper = settings.paper
+        self.history.has_destination = bool(settings.mqtt) or any(
+            isinstance(sink, WebhookSink) and sink.takes(Action.NOTIFY) for sink in self.sinks
+        )
         self.pipeline = Pipeline(
             self.store,
             self.current.reader,
@@ -79,10 +97,12 @@ class Service:
             limits,
             acting=settings.act,
         )
+        self.cases = Cases(self.store, self.history, lambda: self.current.routes)
+        self.actions = Actions(self.pipeline, self.cases)
         self.judge: Judge | None = None
         if settings.judge.url:
             shares_text = settings.store and settings.text != TextPolicy.PHRASES
-            recall = self.history.texts if shares_text else None
+            recall = self._kept_turns if shares_text else None
             self.judge = Judge(settings.judge, self.metrics, recall, limits.conversation_seconds)
             self.pipeline.stages.judge = self.judge
 
@@ -93,7 +113,9 @@ class Service:
     async def running(self) -> AsyncIterator[None]:
         if isinstance(self.store, ValkeyStore):
             await self.store.check()
-        work = [self.store.run(), *(sink.run() for sink in self.sinks)]
+        await self.history.start()
+        courier = Courier(self.pipeline, self.history, self.cases, self.actions)
+        work = [self.store.run(), courier.run(), *(sink.run() for sink in self.sinks)]
         work += [self.judge.run()] if self.judge else []
         tasks = [asyncio.create_task(job) for job in work]
         try:
@@ -124,13 +146,27 @@ class Service:
         hashers = [route.hasher(tenant) for route in self.current.routes]
         keys, live = await delete(self.store, hashers, name)
         for key in keys:
-            await self._erase(key)
+            self._erase(key)
+        # The store has forgotten the names of older conversations, but the history has not.
+        names = queries.Names(aliases=self.cases.names(name, tenant).aliases)
+        try:
+            older = await self.history.read(lambda db: queries.named(db, names))
+        except StoreError as error:
+            raise StoreError(f"{error}; delete it again once the history is back") from None
+        for key in {summary.id[:KEY_LENGTH] for summary in older} - keys:
+            await self.store.delete(key, ())
+            self._erase(key)
+        await self.history.confirm()
         return live
 
-    async def _erase(self, key: str) -> None:
+    async def _kept_turns(self, name: str) -> list[tuple[int, Role, str, bool]]:
+        turns = current_turns(await self.history.read(lambda db: entries_of(db, name, _RECALLED)))
+        return [(t.index, t.role, t.text, t.failed) for t in turns if t.text is not None]
+
+    def _erase(self, key: str) -> None:
         if self.judge:
             self.judge.forget(key)
-        await self.history.forget(key)
+        self.history.delete(key)
 
     async def reload(self) -> list[str]:
         """Returns the changed settings that need a restart. A bad file changes nothing."""
@@ -142,7 +178,9 @@ class Service:
                     for name in _NEED_RESTART
                     if getattr(settings, name) != getattr(self.started_with, name)
                 ]
-                settings = settings.model_copy(update={"paper": self.started_with.paper})
+                settings = settings.model_copy(
+                    update={name: getattr(self.started_with, name) for name in _READ_BY_ROUTES}
+                )
                 self.current = await asyncio.to_thread(self._prepare, settings)
             except UsageError as error:
                 self.metrics.reloaded(False)
@@ -198,3 +236,22 @@ class Service:
         if settings.log:
             sinks.append(LogSink(settings.log, self.metrics, mode=self.current.analyzer.mode))
         return sinks
+
+
+def _database(settings: Settings) -> Database:
+    """A fault in a file is an error now. PostgreSQL may be down, and the chat must start anyway."""
+    location = settings.history.database
+    database = Database(location.get_secret_value() if location else None)
+    if database.in_memory or database.path:
+        database.open()
+    return database
+
+
+def _secret(settings: Settings, database: Database) -> str:
+    if settings.secret:
+        return settings.secret.get_secret_value()
+    if database.path:
+        return secret_beside(database.path)
+    if not database.in_memory:
+        logger.warning("set KAOIRO_SECRET, or ids are not found after a restart or on a replica")
+    return secrets.token_hex()

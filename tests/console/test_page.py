@@ -5,63 +5,19 @@ import re
 import subprocess
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from kaoiro.conversation import Action, AlarmKind, Role
+from kaoiro.history.summary import ConversationState
 from kaoiro.observation import Status
+from kaoiro.staff import Channel, Obstacle, Speaker, StaffActionKind
 from mlask import Emotion, Kind, Polarity, Shift
+from tests.support.desk import ASKS, say
 from tests.support.judge import FAILING, flags, model
-from tests.support.needs import program
 from tests.support.programs import free_port, redis
-from tests.support.servers import KAOIRO, agent, environment, eventually, fetch, proxy
+from tests.support.servers import KAOIRO, environment, eventually, fetch, proxy
 
-ASKS = "オペレーターにつないでください"
 GLAD = "うれしいです、ありがとう！"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    # Playwright keeps an event loop running, so it must end before any other module's tests.
-    chromium = program("chromium", "chromium-browser", "google-chrome")
-    with sync_playwright() as playwright:
-        expect.set_options(timeout=30_000)
-        with contextlib.closing(playwright.chromium.launch(executable_path=chromium)) as launched:
-            yield launched
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a page. None may throw, break its policy, or ask anything of another host."""
-    faults = []
-
-    def open_page(admin, fragment="", **options):
-        context = stack.enter_context(browser.new_context(**{"locale": "en-GB"} | options))
-        page = context.new_page()
-        page.on("pageerror", faults.append)
-        page.on("request", lambda r: r.url.startswith(admin + "/") or faults.append(r.url))
-        page.on("console", lambda m: "Security Policy" in m.text and faults.append(m.text))
-        page.goto(f"{admin}/{fragment}")
-        return page
-
-    with contextlib.ExitStack() as stack:
-        yield open_page
-    assert faults == []
-
-
-@pytest.fixture(scope="module")
-def bot():
-    with agent() as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def acting(bot):
-    with proxy("--upstream", bot.url, "--act", "--text", "full") as running:
-        yield running
-
-
-def say(served, conversation, text):
-    assert served.chat(text, headers={"X-Conversation-Id": conversation})[0] == 200
 
 
 def row(page, text):
@@ -112,33 +68,6 @@ def test_an_empty_page_comes_alive_and_is_useful_without_text(visit, bot):
         expect(page.locator("#live")).to_have_text("Not updating")
 
 
-def test_the_keyboard_opens_a_conversation_marks_it_handled_and_closes_it(visit, acting):
-    say(acting, "keys", "鍵の件で" + ASKS)
-    page = visit(acting.admin)
-    mine, focused = row(page, "鍵の件"), page.locator(":focus")
-    expect(mine).to_be_visible()
-    for _ in range(30):
-        page.keyboard.press("Tab")
-        if "鍵の件" in focused.inner_text():
-            break
-    say(acting, "newer", "傘の件で" + ASKS)  # it moves the focused row down
-    expect(page.locator("a.row").first).to_contain_text("傘の件")
-    expect(mine).to_be_focused()
-
-    page.keyboard.press("Enter")
-    expect(focused).to_have_text("Close")
-    page.keyboard.press("Tab")
-    page.keyboard.press("Tab")
-    expect(focused).to_have_text("Mark as handled")
-    page.keyboard.press("Enter")
-    expect(page.locator(".mark-handled")).to_have_count(0)
-    page.keyboard.press("Escape")
-    expect(page.get_by_role("dialog")).to_be_hidden()
-    expect(mine).to_be_focused()
-    expect(mine).not_to_contain_text("Asks for a person", ignore_case=False)
-    expect(page).to_have_url(acting.admin + "/")
-
-
 def test_the_switch_stops_and_resumes_counteractions(visit, acting, bot):
     page = visit(acting.admin)
     switch = page.get_by_role("switch", name="Counteractions")
@@ -184,8 +113,8 @@ def test_markup_in_text_stays_text(visit, acting):
 
 def test_a_link_opens_its_conversation_in_local_time(visit, acting):
     _, answer = acting.api("/api/turns", {"conversation": "linked", "text": GLAD})
-    path = f"/api/console/conversations/{answer['conversation']}"
-    at = eventually(lambda: acting.api(path)[1].get("at"))
+    path = f"/api/conversations/{answer['conversation']}"
+    at = eventually(lambda: acting.api(path)[1].get("started_at"))
     page = visit(acting.admin, "#" + answer["conversation"], timezone_id="Asia/Tokyo")
     minutes = int(at // 60) + 9 * 60
     expect(page.locator(".who")).to_contain_text(f"{minutes // 60 % 24:02}:{minutes % 60:02}")
@@ -212,7 +141,9 @@ def test_both_languages_name_everything(visit, acting):
     en, ja = (page.evaluate(listed, language) for language in ("en", "ja"))
     assert en == ja
     vocabulary = {"emotions": Emotion, "kinds": Kind, "shifts": Shift, "polarities": Polarity}
-    vocabulary |= {"needs": AlarmKind, "actions": Action, "statuses": Status, "roles": Role}
+    vocabulary |= {"needs": AlarmKind, "actions": Action, "statuses": [*Status, "no_destination"]}
+    vocabulary |= {"roles": [*Role, *Speaker], "states": ConversationState, "obstacles": Obstacle}
+    vocabulary |= {"channels": Channel, "staffActions": StaffActionKind}
     assert {table: en[table] for table in vocabulary} == {
         table: sorted(names) for table, names in vocabulary.items()
     }
@@ -251,7 +182,7 @@ def test_the_page_asks_for_the_token(visit, bot):
     with proxy("--upstream", bot.url, KAOIRO_ADMIN_TOKEN="open-sesame-0123456789") as served:
         say(served, "a", GLAD)
         page = visit(served.admin)
-        token = page.get_by_label("Admin token")
+        token = page.get_by_label("Token", exact=True)
         expect(token).to_be_focused()
         expect(page.locator("main")).to_be_hidden()
         token.fill("ひらけごま")
@@ -286,9 +217,12 @@ def test_a_shared_store_shows_every_replica_and_its_outage(visit, bot, tmp_path)
         try:
             expect(page.locator("#notices")).to_contain_text("shared store is unreachable")
             say(one, "meanwhile", GLAD)
+            page.get_by_role("switch").click()
+            expect(page.locator("#notices")).to_contain_text("may not have reached every replica")
         finally:
             store.thaw()
         expect(page.locator("#live")).to_have_text("Live")
+        expect(page.locator("#notices")).not_to_contain_text("may not have reached")
 
 
 def answers(url):
@@ -296,7 +230,7 @@ def answers(url):
         return fetch(url)[0] == 200
 
 
-def test_chatting_with_the_demo_moves_the_needle(visit):
+def test_the_demo_moves_the_needle_and_has_a_customer_to_help(visit):
     admin = f"http://127.0.0.1:{(port := free_port())}"
     command = [*KAOIRO, "demo", "--port", "0", "--admin-port", str(port)]
     variables = environment(KAOIRO_LIMITS__BUDGET_SECONDS="20")
@@ -320,6 +254,17 @@ def test_chatting_with_the_demo_moves_the_needle(visit):
             page.keyboard.press("Enter")
             expect(replies).to_have_count(1)
             expect(reading).to_contain_text("+")
+
+            row(page, "担当者につないでください").click()
+            page.get_by_label("Your name").fill("Sato")
+            page.get_by_role("button", name="Take over").click()
+            expect(page.locator(".turns")).to_contain_text("花瓶が割れて")
+            page.get_by_label("Your reply").fill("すぐに交換いたします。")
+            page.keyboard.press("Control+Enter")
+            expect(page.locator(".turns")).to_contain_text("助かりました")
+            page.get_by_role("button", name="Hand back").click()
+            expect(page.locator("#detail-state")).to_contain_text("Handled")
+            expect(page.locator(".turn.rating")).to_contain_text("5 / 5")
         finally:
             demo.kill()
 
@@ -338,9 +283,9 @@ def test_a_verdict_is_shown_as_text_and_ranked(visit, bot, locale, cause, tier):
         proxy("--upstream", bot.url, "--act", "--text", "full", *flags(judge)) as served,
     ):
         say(served, "judged", "返品できますか")
-        page = visit(served.admin, locale=locale)
-        expect(page.locator("#findings")).to_contain_text(cause)
-        expect(page.locator("#findings")).to_contain_text("<b>返品")
+        page = visit(served.admin, "?view=overview", locale=locale)
+        expect(page.locator("#overview")).to_contain_text(cause)
+        page.get_by_role("link", name="<b>返品").click()
         expect(row(page, "返品できますか")).to_contain_text("−0.90")
         row(page, tier).click()
         expect(page.locator(".by-judge .judged")).to_contain_text("<img src=x>同じ案内です")

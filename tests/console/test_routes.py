@@ -20,7 +20,7 @@ def test_the_page_and_its_files_come_with_a_strict_policy(served):
 
 
 @pytest.mark.parametrize(
-    "path", ["/static/nothing.js", "/static/..%2Froutes.py", "/api/console/conversations/abc"]
+    "path", ["/static/nothing.js", "/static/..%2Froutes.py", "/api/conversations/abc"]
 )
 def test_what_is_not_there_is_not_found(served, path):
     assert fetch(served.admin + path)[0] == 404
@@ -34,10 +34,10 @@ def test_only_the_demo_has_a_chat(served):
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
-        (b"{", "truncated"),
+        (b"{", "not JSON"),
         (b"{}", "text"),
         (b'{"text": 1}', "text"),
-        (b'{"text": "\xff"}', "UTF-8"),
+        (b'{"text": "\xff"}', "not JSON"),
         (json.dumps({"text": "あ" * 2001}).encode(), "2000"),
     ],
 )
@@ -49,12 +49,12 @@ def test_a_bad_sentence_is_refused_with_its_cause(served, body, cause):
 
 def test_by_default_no_text_is_served_and_a_deleted_conversation_goes(served):
     served.chat("紫の自転車の件、腹が立つ！", headers={"X-Conversation-Id": "order-1"})
-    (row,) = eventually(lambda: served.api("/api/console/overview")[1]["conversations"])
-    path = f"/api/console/conversations/{row['id']}"
-    for view in path, "/api/console/overview":
+    (row,) = eventually(lambda: served.api("/api/conversations")[1]["conversations"])
+    path = f"/api/conversations/{row['id']}"
+    for view in path, "/api/conversations", "/api/console/live":
         shown = json.dumps(served.api(view)[1], ensure_ascii=False)
         assert "腹が立つ" in shown
         assert "自転車" not in shown
     assert served.api("/api/conversations/order-1", method="DELETE")[0] == 200
     assert served.api(path)[0] == 404
-    assert served.api("/api/console/overview")[1]["utterances"] == []
+    assert served.api("/api/console/live")[1]["utterances"] == []

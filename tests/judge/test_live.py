@@ -238,7 +238,7 @@ def test_replicas_share_the_verdict_and_as_much_text_as_they_may(
         ):
             named = {"X-Conversation-Id": "c"}
             one.chat(ASKS, headers=named)
-            eventually(lambda: two.api("/api/console/overview")[1]["findings"]["judged"])
+            eventually(lambda: two.api("/api/overview")[1]["causes"])
             two.chat(*[ASKS, ANSWER] * resends, "期限は？", headers=named)
             assert ADVICE["agent_deflects"] in json.dumps(bot.seen[-1].json, ensure_ascii=False)
             counted(two, "ok")

@@ -27,7 +27,7 @@ def test_it_is_counted_unless_the_operator_has_ruled_it_out(tmp_path):
                 fetch(running.url + path, BODY)
             fetch(running.url + "/own", BODY, headers={"X-Kaoiro-Ignore": "1"})
             assert (unread(running), running.metric("kaoiro_utterances_total")) == (1, 1)
-            (shown,) = running.api("/api/console/overview")[1]["agents"]
+            (shown,) = running.api("/api/console/live")[1]["agents"]
             assert shown["unread"] == {"unknown_protocol": 1}
 
 

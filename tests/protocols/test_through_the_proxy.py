@@ -1,15 +1,18 @@
 """Real client libraries, the running proxy, and a stand-in for the vendor behind it."""
 
 import json
+import re
 from operator import sub
 from urllib.parse import unquote
 
 import pytest
 
+from kaoiro.conversation.lang.ja.texts import HOLDING_REPLY
 from tests.protocols import clients
 from tests.protocols.clients import CLIENTS, LINE_SECRET, configuration, counts
 from tests.protocols.vendors import vendors
 from tests.protocols.wire import JSON, assistant, dump, user
+from tests.support.desk import STAFF, act, listed
 from tests.support.programs import free_port
 from tests.support.servers import agent, eventually, proxy
 
@@ -35,6 +38,14 @@ def acting(vendor, tmp_path_factory):
         yield running
 
 
+@pytest.fixture(scope="module")
+def desk(vendor, tmp_path_factory):
+    config = configuration(tmp_path_factory.mktemp("desk"), vendor.url, [])
+    limits = {"KAOIRO_LIMITS__HOLD_SECONDS": "0.2"}
+    with proxy("--config", config, "--act", "--text", "full", **limits) as running:
+        yield running
+
+
 @pytest.mark.parametrize("name", [name for name in CLIENTS if name != "line"])
 def test_a_conversation_is_counted_hinted_and_answered(name, vendor, acting):
     start, before = len(vendor.seen), counts(acting, name)
@@ -54,6 +65,36 @@ def test_a_conversation_is_counted_hinted_and_answered(name, vendor, acting):
     assert last.count(HINT) == (3 if SAID[0] in last and "operator_note" in last else 1)
     eventually(lambda: counts(acting, name)[2] >= before[2] + 4)
     assert tuple(map(sub, counts(acting, name), before)) == (1, 4, 4, 0)
+
+
+# A socket waits for no answer, so tests/desk/test_push.py tries those that can be pushed to.
+@pytest.mark.parametrize("name", [n for n in CLIENTS if not re.search("line|socket", n)])
+def test_staff_take_over_answer_and_hand_back(name, vendor, desk):
+    def said():
+        yield SAID[0]
+        (row,) = eventually(lambda: listed(desk, agent=name))
+        asked = len(vendor.seen)
+        act(desk, row["id"], "takeover")
+        act(desk, row["id"], "messages", text=STAFF)
+        yield from SAID[1:3]
+        assert len(vendor.seen) == asked
+        act(desk, row["id"], "takeover", "DELETE")
+        yield SAID[3]
+
+    answers = list(CLIENTS[name](f"{desk.url}/{name}", said()))
+    last = vendor.seen[-1]
+    assert answers[1:] == [STAFF, HOLDING_REPLY, last.answer]
+    header = unquote(last.headers.get("X-Affect-Hint", ""))
+    told = json.dumps(last.json, ensure_ascii=False) + header
+    assert STAFF in told and SAID[2] in told
+    assert [each["state"] for each in listed(desk, agent=name)] == ["handled"]
+
+
+@pytest.mark.parametrize("name", sorted(CANNOT_REPLY))
+def test_a_protocol_that_cannot_be_taken_over_says_why(name, desk):
+    list(CLIENTS[name](f"{desk.url}/{name}", SAID[:1]))
+    (row,) = listed(desk, agent=name)
+    assert "WebSocket" in act(desk, row["id"], "takeover", expect=409)["error"]
 
 
 def test_line_in_both_directions(vendor, acting):

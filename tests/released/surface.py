@@ -95,7 +95,9 @@ def _attributes(kind):
 
 def flags(command=None, path="kaoiro"):
     command = command or typer.main.get_command(pkgutil.resolve_name("kaoiro.cli:app"))
-    yield f"{path} requires {sum(each.required for each in command.params)}"
+    required = sum(each.required for each in command.params)
+    # To require less breaks no program.
+    yield from (f"{path} requires {count}" for count in range(required, len(command.params) + 1))
     for each in command.params:
         option = each.param_type_name == "option"
         for flag in (*each.opts, *each.secondary_opts) if option else ["ARGUMENT"]:

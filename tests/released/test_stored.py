@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
+from redis import Redis
 
 from kaoiro.transcripts import read_conversations
 from tests.released import scenario
@@ -127,6 +128,7 @@ def upgraded(directory, keys):
     with redis(directory) as store:
         scenario.load(store, keys)
         with scenario.serving(store, directory / "chat.jsonl", **clock) as running:
+            running.store = store
             running.records = lambda: scenario.records(directory / "chat.jsonl")
             yield running
 
@@ -135,11 +137,15 @@ def test_the_console_shows_its_history_and_the_switch_stays_off(tmp_path):
     with upgraded(tmp_path, VALKEY["keys"]) as running:
         eventually(lambda: running.api("/api/counteractions")[1]["paused"])
         for name, id in IDS.items():
-            turns = running.api(f"/api/console/conversations/{id}")[1]["turns"]
+            turns = running.api(f"/api/conversations/{id}")[1]["turns"]
             shared = "index", "role", "text", "at", "affect", "outcome"
             assert_holds(turns, [{k: r[k] for k in shared if k in r} for r in logged(name)])
-        overview = running.api("/api/console/overview")[1]
-    needs = {each["id"]: each["needs"] for each in overview["conversations"]}
+        overview = running.api("/api/console/live")[1]
+        rows = running.api("/api/conversations")[1]["conversations"]
+        running.api("/api/conversations/waiting-1?tenant=acme", method="DELETE")
+        left = Redis.from_url(running.store.url).hkeys("kaoiro:{console}:1:records")
+    assert {*map(bytes.decode, left)} == {*IDS.values()} - {IDS["waiting"]}
+    needs = {each["id"]: each["needs"] for each in rows}
     assert (needs[IDS["waiting"]], needs[IDS["glad"]]) == (["handoff_request"], [])
     gauges = {each["name"]: each for each in overview["agents"]}
     for summary in stored("report.json")["agents"]:

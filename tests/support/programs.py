@@ -9,7 +9,9 @@ import contextlib
 import getpass
 import itertools
 import json
+import os
 import random
+import shutil
 import signal
 import socket
 import subprocess
@@ -49,7 +51,7 @@ class Server:
         self.url = url
         self.directory = directory
         self.env = env
-        self.process = None
+        self.process = self.user = None
 
     def __enter__(self):
         return self.start()
@@ -67,6 +69,7 @@ class Server:
                 self.command,
                 cwd=self.directory,
                 env=self.env,
+                user=self.user,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
@@ -185,6 +188,67 @@ class _Cluster(Server):
             raise OSError(error) from error
         if info["cluster_state"] != "ok":
             raise OSError("the cluster is forming")
+
+
+class _Postgres(Server):
+    """Its signals go to every process of the server, since each connection has its own."""
+
+    def check_ready(self):
+        import psycopg
+
+        try:
+            psycopg.connect(self.url, connect_timeout=2).close()
+        except psycopg.OperationalError as error:
+            raise OSError(error) from error
+
+    def new_database(self):
+        """The URL of an empty database."""
+        import psycopg
+
+        name = f"test_{next(_ports)}"
+        with psycopg.connect(self.url, autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return f"{self.url.rpartition('/')[0]}/{name}"
+
+    def freeze(self):
+        self._signal_all(signal.SIGSTOP)
+
+    def thaw(self):
+        self._signal_all(signal.SIGCONT)
+
+    def kill(self):
+        if self.process.poll() is None:
+            self.process.send_signal(signal.SIGQUIT)  # its immediate shutdown
+            self.thaw()
+        self.process.wait(PATIENCE)
+
+    def __exit__(self, *_):
+        self.kill()
+        shutil.rmtree(self.directory, ignore_errors=True)
+
+    def _signal_all(self, number):
+        pid = self.process.pid
+        listed = subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, check=False)
+        for each in (pid, *map(int, listed.stdout.split())):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(each, number)
+
+
+def postgres(*settings):
+    """It refuses to run as root, so it then runs as nobody, in a directory that nobody can reach."""
+    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    initdb = Path(program("initdb", *map(str, debian))).resolve()
+    home, port = Path(tempfile.mkdtemp(prefix="postgres-")), free_port()
+    user = "nobody" if os.getuid() == 0 else None
+    if user:
+        shutil.chown(home, user)
+    options = "--auth=trust", "--username=kaoiro", "--encoding=UTF8", "--no-locale", "--no-sync"
+    subprocess.run([initdb, "data", *options], cwd=home, user=user, check=True, capture_output=True)
+    command = [initdb.with_name("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", port, "-k", ""]
+    command += [f"--{each}" for each in ("fsync=off", *settings)]
+    server = _Postgres(command, port, f"postgresql://kaoiro@127.0.0.1:{port}/postgres", home)
+    server.user = user
+    return server
 
 
 def _url(scheme, login, port):

@@ -49,7 +49,9 @@ def calibrate(
     if loader.paper:
         raise UsageError("paper mode has no weights and no threshold to calibrate")
     # `kaoiro calibrate .` writes its profile beside the logs.
-    check_output(output, filter(Path.is_file, logs), unless=None if force else "--force")
+    check_output(
+        output, filter(Path.is_file, loader.inputs(logs)), unless=None if force else "--force"
+    )
     prior = loader.profile or load_profile()
     result = calibration.calibrate(loader.score(logs), prior, alarm_share, rating, agents or ())
     if result.written:

@@ -72,8 +72,12 @@ def compare(
     from kaoiro.evaluation.stats.samples import of_agents, sample
     from kaoiro.evaluation.stats.terminal import show_comparison
 
+    if by is By.FILE and loader.history:
+        raise UsageError("--by file compares the files that are listed, so it takes no --history")
     groups = loader.keywords(keywords)
-    parts = {str(path): [path] for path in logs} if by is By.FILE else {"": logs}
+    parts = {"": logs}
+    if by is By.FILE:
+        parts = {str(name): [path] for name, path in zip(loader.inputs(logs), logs, strict=True)}
     samples = of_agents(
         (
             sample(each, groups, name)

@@ -18,7 +18,7 @@ def demo(
     loop: Annotated[bool, Option("--loop", help="Keep the scripted users coming.")] = False,
     once: Annotated[bool, Option("--once", help="Exit after the script.")] = False,
 ) -> None:
-    """Watch a scripted bot lose a user, get a hint and win them back. Needs no network."""
+    """Watch a scripted bot and its users, then help one of them yourself. Needs no network."""
     flags = dict(locals())
     from kaoiro import app, logs
     from kaoiro.demo.main import run_demo

@@ -43,7 +43,7 @@ def judge(
     from kaoiro.evaluation.judging.cases import cases
     from kaoiro.text import printable
 
-    check_output(requests, logs)
+    check_output(requests, loader.inputs(logs))
     options = load_settings(config, judge=judge_flags(None, model)).judge
     if not options.model:
         raise UsageError("say which model is to answer: --model NAME")
@@ -77,9 +77,10 @@ def verdict_source(
     from kaoiro.evaluation.judging.cases import cases, with_verdicts
 
     options = load_settings(loader.config, judge=judge_flags(url, model)).judge
-    beside = logs[0] if logs[0].is_dir() else logs[0].parent
+    inputs = loader.inputs(logs) or [Path()]
+    beside = inputs[0] if inputs[0].is_dir() else inputs[0].parent
     if journal:
-        check_output(journal, logs)
+        check_output(journal, inputs)
 
     def source(
         transcripts: "Transcripts", progress: "Progress", notify: Callable[[str], None]

@@ -16,7 +16,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -38,7 +38,8 @@ Logs = Annotated[
     list[Path],
     typer.Argument(
         metavar="LOG...",
-        help="Logs of `serve --log`, dialogue files, CSV, TSV or Excel; a directory of them; or -.",
+        help="Logs of `serve --log`, dialogue files, CSV, TSV or Excel; a directory of them; "
+        "a history of `serve --history`; or -.",
         show_default=False,
         readable=False,
     ),
@@ -109,6 +110,9 @@ class LogLoader:
     rescore: bool = False
     jobs: int = 1
     config: Path | None = None
+    history: str | None = None
+    since: str | None = None
+    until: str | None = None
 
     def read(self, paths: Sequence[Path]) -> Iterator["Conversation"]:
         with _progress() as progress, self._transcripts(paths, progress, warn) as transcripts:
@@ -139,6 +143,13 @@ class LogLoader:
                 progress.advance(task, len(scored.turns))
                 yield scored
 
+    def inputs(self, paths: Sequence[Path]) -> list[Path]:
+        """The files that are read. A database's URL may hold a password, so it has only a name."""
+        from kaoiro.history.options import is_postgresql
+
+        given = [*map(str, paths), *filter(None, [self.history])]
+        return [Path("PostgreSQL" if is_postgresql(each) else each) for each in given]
+
     def keywords(self, path: Path | None) -> "Keywords | None":
         from kaoiro.evaluation.papers.keywords import load_keywords
 
@@ -148,11 +159,14 @@ class LogLoader:
     def _transcripts(
         self, paths: Sequence[Path], progress: "Progress", notify: Callable[[str], None]
     ) -> Iterator["Transcripts"]:
+        from kaoiro.cli.sources import read_into
         from kaoiro.transcripts import Transcripts
+        from kaoiro.transcripts.period import period_of
 
-        with closing(Transcripts(self.columns, notify)) as transcripts:
+        period = period_of(self.since, self.until, self.columns, "--")
+        with closing(Transcripts(self.columns, notify, period)) as transcripts:
             task = progress.add_task("Reading", total=None)
-            transcripts.read(paths)
+            read_into(transcripts, paths, self.history, period)
             progress.remove_task(task)
             yield transcripts
 
@@ -258,6 +272,24 @@ def _loader(
     return LogLoader(columns, paper, weights, overlays, tone, rescore, jobs, config)
 
 
+def _choosing(text: str, metavar: str) -> Any:
+    panel = "Which conversations"
+    return typer.Option(help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
+
+
+def _selected(
+    loader: LogLoader,
+    history: Annotated[
+        str | None, _choosing("Read this history: a file, or postgresql://….", "FILE|URL")
+    ] = None,
+    since: Annotated[str | None, _choosing("Only those that began then or later.", "TIME")] = None,
+    until: Annotated[
+        str | None, _choosing("Only those that began before then. A date is included.", "TIME")
+    ] = None,
+) -> LogLoader:
+    return replace(loader, history=history, since=since, until=until)
+
+
 def _cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
@@ -288,11 +320,15 @@ def _with_loader(
     command: Callable[..., None], build: Callable[..., LogLoader]
 ) -> Callable[..., None]:
     _, *scoring = inspect.signature(build).parameters.values()
+    _, *selecting = inspect.signature(_selected).parameters.values()
     reading = inspect.signature(_columns).parameters.values()
     own = inspect.signature(command, eval_str=True).parameters.values()
     parameters = [
-        parameter.replace(kind=parameter.KEYWORD_ONLY)
-        for parameter in (*own, *scoring, *reading)
+        parameter.replace(
+            kind=parameter.KEYWORD_ONLY,
+            default=None if parameter.name == "logs" else parameter.default,  # --history will do
+        )
+        for parameter in (*own, *selecting, *scoring, *reading)
         if parameter.name != "loader"
     ]
 
@@ -300,6 +336,9 @@ def _with_loader(
     def run(**values: Any) -> None:
         columns = _columns(**{each.name: values.pop(each.name) for each in reading})
         loader = build(columns, **{each.name: values.pop(each.name) for each in scoring})
+        loader = _selected(loader, **{each.name: values.pop(each.name) for each in selecting})
+        if "logs" in values:
+            values["logs"] = values["logs"] or []
         command(**values, loader=loader)
 
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

@@ -126,7 +126,8 @@ def replay(
     if not out.name or str(out) == "-":
         raise UsageError(f"--out must name a file, not {out}")
     resuming = run.journal_path(out).exists()
-    check_output(out, logs, unless=None if overwrite or resuming else "--overwrite")
+    unless = None if overwrite or resuming else "--overwrite"
+    check_output(out, loader.inputs(logs), unless=unless)
     zone = loader.columns.timezone
     today = datetime.now(zone).date()
     scripts = [prepare(each, shift_weeks, zone, today) for each in islice(loader.read(logs), limit)]

@@ -60,11 +60,15 @@ def report(
 
     for path in html, csv:
         if path and str(path) != "-":
-            check_output(path, filter(None, [*logs, keywords, journal, *(verdicts or ())]))
+            check_output(
+                path, filter(None, [*loader.inputs(logs), keywords, journal, *(verdicts or ())])
+            )
     source = verdict_source(logs, loader, judge, judge_model, verdicts or (), journal)
     run_report(
         lambda notify: loader.score(logs, notify, source),
-        Outputs(json=json, html=html, csv=csv, inputs=logs, html_language=html_language),
+        Outputs(
+            json=json, html=html, csv=csv, inputs=loader.inputs(logs), html_language=html_language
+        ),
         keywords=loader.keywords(keywords),
         zone=loader.columns.timezone,
         top=top,

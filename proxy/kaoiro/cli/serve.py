@@ -18,6 +18,10 @@ Mqtt = Annotated[str | None, Option(metavar="URL", help="Publish events to mqtt:
 Store = Annotated[
     str | None, Option(metavar="URL", help="Share conversations through redis://HOST:PORT.")
 ]
+History = Annotated[
+    str | None,
+    Option(metavar="FILE|URL", help="Keep the desk's history in SQLite, or in postgresql://…."),
+]
 
 
 def serve(
@@ -43,7 +47,9 @@ def serve(
     text: Annotated[
         str | None,
         Option(
-            metavar="phrases|masked|full", help="What text events carry.", show_default="phrases"
+            metavar="phrases|masked|full",
+            help="What text events and the desk carry.",
+            show_default="phrases",
         ),
     ] = None,
     mqtt: Mqtt = None,
@@ -51,6 +57,10 @@ def serve(
         str | None, Option(metavar="URL", help="Post alarms and counteractions here.")
     ] = None,
     store: Store = None,
+    history: History = None,
+    agent_version: Annotated[
+        str | None, Option(help="For requests without X-Agent-Version.", show_default="the model")
+    ] = None,
     log: Annotated[Path | None, Option(help="Record masked conversations for `report`.")] = None,
     judge: JudgeUrl = None,
     judge_model: JudgeModel = None,

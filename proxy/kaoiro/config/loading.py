@@ -13,13 +13,20 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 
 from kaoiro.config.settings import Limits, Route, Settings, Upstream
 from kaoiro.errors import UsageError
+from kaoiro.history.options import HistoryOptions
 from kaoiro.judge.options import JudgeOptions
 from kaoiro.sinks.options import LogOptions, MqttOptions, WebhookOptions
 from mlask.format_version import check_version
 
 _VERSION = 1
 _INTEGER_BITS = 63  # tomllib takes more, which overflow in the HTTP parser
-_SHORTHANDS = {"mqtt": "url", "webhook": "url", "log": "path", "judge": "url"}
+_SHORTHANDS = {
+    "mqtt": "url",
+    "webhook": "url",
+    "log": "path",
+    "judge": "url",
+    "history": "database",
+}
 _PATHS = ("profile", "overlays", "tone", "upstream_ca", "ca_file", "cert_file", "key_file")
 # The operator names the keys of these, and may well have a field called "profile".
 _OWN_KEYS = ("ignore", "reply_end", "headers", "parameters")
@@ -31,6 +38,7 @@ _TABLES: dict[str | int, type[BaseModel]] = {
     "webhook": WebhookOptions,
     "log": LogOptions,
     "judge": JudgeOptions,
+    "history": HistoryOptions,
 }
 
 
@@ -121,7 +129,12 @@ def _resolve(name: str, value: Any, file: Path, table: str = "") -> Any:
         raise UsageError(f"{file}: {name} is too large for an integer in TOML")
     if isinstance(value, str):
         value = re.sub(r"\$\{([A-Z_][A-Z0-9_]*)\}", variable, value)
-        if (name in _PATHS and table not in _OWN_KEYS) or (table, name) == ("log", "path"):
+        is_file = (table, name) == ("history", "database") and "://" not in value
+        if (
+            is_file
+            or (name in _PATHS and table not in _OWN_KEYS)
+            or (table, name) == ("log", "path")
+        ):
             return file.parent / os.path.expanduser(value)  # noqa: PTH111 - Path's raises
     return value
 

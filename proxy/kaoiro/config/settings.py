@@ -18,6 +18,8 @@ from pydantic import (
 from yarl import URL
 
 from kaoiro.conversation import DEFAULT_RULES, Rule
+from kaoiro.conversation.lang.ja.texts import HOLDING_REPLY, UNATTENDED_REPLY
+from kaoiro.history.options import HistoryOptions
 from kaoiro.judge.options import JudgeOptions
 from kaoiro.privacy import TextPolicy
 from kaoiro.protocols import ProtocolOptions
@@ -86,6 +88,7 @@ HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
 Port = Annotated[int, Field(ge=0, le=65535)]
 Count = Annotated[int, Field(gt=0, lt=2**63)]  # the HTTP parser takes no larger number
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Reply = Annotated[str, Field(max_length=4000, pattern=r"\S")]
 Token = Annotated[SecretStr, Field(min_length=1), AfterValidator(_utf8)]
 
 
@@ -108,6 +111,8 @@ class Limits(_SettingsTable):
     idle_seconds: Seconds = 900
     client_seconds: Seconds = 120
     drain_seconds: Seconds = 25
+    hold_seconds: Seconds = 20
+    takeover_seconds: Annotated[Seconds, Field(le=86400)] = 300
 
 
 class Upstream(_SettingsTable):
@@ -125,7 +130,10 @@ class _RouteDefaults(ProtocolOptions):
     agent: Annotated[str, AfterValidator(_agent_name)] = "default"
     rules: tuple[Rule, ...] = tuple(DEFAULT_RULES)
     holdout: float = Field(default=0.0, ge=0, le=1)
+    agent_version: Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)] | None = None
     apology: str | None = None
+    holding_reply: Reply = HOLDING_REPLY
+    unattended_reply: Reply = UNATTENDED_REPLY
     tenant_header: HeaderName | None = None
     conversation_header: HeaderName = "X-Conversation-Id"
     detect_internal_calls: bool = True
@@ -167,6 +175,7 @@ class Settings(_RouteDefaults):
     admin_host: str = "127.0.0.1"
     admin_port: Port = 8701
     admin_token: Token | None = None
+    desk_token: Token | None = None
     metrics_open: bool = False
     secret: Token | None = None
     upstream_ca: FilePath | None = None
@@ -184,6 +193,7 @@ class Settings(_RouteDefaults):
     webhook: WebhookOptions | None = None
     log: LogOptions | None = None
     store: Annotated[SecretStr, AfterValidator(_store_url)] | None = None
+    history: HistoryOptions = HistoryOptions()
     log_format: Literal["auto", "json", "text"] = "auto"
 
     limits: Limits = Limits()
@@ -206,6 +216,10 @@ class Settings(_RouteDefaults):
     def _check_together(self) -> Self:
         if self.store and not self.secret:
             raise ValueError("--store needs KAOIRO_SECRET, the same on every replica")
+        if self.desk_token and self.desk_token == self.admin_token:
+            raise ValueError(
+                "desk_token must differ from admin_token, or staff could do everything"
+            )
         if self.paper and self.judge.url:
             raise ValueError("--paper is the published method alone, so it takes no --judge")
         places = [(route.host, route.path) for route in self.all_routes if route.upstream]

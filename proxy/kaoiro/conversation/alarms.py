@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
+from kaoiro.conversation.drift import Drift
 from kaoiro.conversation.outcome import Action, Alarm, AlarmKind, Arm, Counteraction, Outcome
 from kaoiro.conversation.rules import URGENT, Findings, Occurrence, Trigger, apply_rules
 from kaoiro.conversation.state import Policy, State
@@ -29,6 +30,13 @@ def add_alarms_and_counteractions(
         alarms=_alarms(before, state, exchange, policy),
         counteractions=counteractions,
     )
+
+
+def after_handling(state: State, policy: Policy) -> State:
+    """Staff have seen to the conversation, so whatever goes wrong next is news to them."""
+    # The paper's drift is only the last polarity, and would come back with any turn.
+    drift = state.drift if policy.paper else Drift()
+    return replace(state, handled_at=state.user_turns, drift=drift, waiting=())
 
 
 def merged(
@@ -66,6 +74,7 @@ def act_on(
         occurrences,
         state.fired,
         user_turn=state.user_turns,
+        handled_at=state.handled_at,
         attitude=attitude,
         holdout=state.arm is Arm.HOLDOUT,
     )
@@ -79,7 +88,8 @@ def _alarms(before: State, state: State, exchange: Strengths, policy: Policy) ->
         if name in exchange:
             last = before.levels.get(trigger)
             only_replayed = last and not last[0] and policy.rules  # so nobody was told of it
-            if last is None or only_replayed or state.user_turns - last[1] > EPISODE_GAP:
+            ended = max(state.user_turns - EPISODE_GAP - 1, state.handled_at)
+            if last is None or only_replayed or last[1] <= ended:
                 alarms.append(Alarm(AlarmKind(trigger), (name,)))
     if state.drift.drifting and not before.drift.drifting:
         alarms.append(Alarm(AlarmKind.DRIFT, state.drift.reasons))

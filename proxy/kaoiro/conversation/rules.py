@@ -210,6 +210,7 @@ def apply_rules(
     fired: RuleFirings,
     *,
     user_turn: int,
+    handled_at: int,
     attitude: float,
     holdout: bool,
 ) -> tuple[RuleFirings, tuple[Counteraction, ...]]:
@@ -221,7 +222,7 @@ def apply_rules(
         for rule in rules
         if rule.on in occurrences
         and _conditions_hold(rule, occurrences[rule.on], attitude)
-        and _may_act_again(rule, fired, user_turn)
+        and _may_act_again(rule, fired, user_turn, handled_at)
     ]
     if not due:
         return fired, ()
@@ -284,8 +285,9 @@ def folded(topic: str) -> str:
     return unicodedata.normalize("NFKC", topic).casefold().strip()
 
 
-def _may_act_again(rule: Rule, fired: RuleFirings, user_turn: int) -> bool:
+def _may_act_again(rule: Rule, fired: RuleFirings, user_turn: int, handled_at: int) -> bool:
     if rule.name not in fired:
         return True
     times, last = fired[rule.name]
-    return user_turn - last > rule.cooldown and (rule.limit is None or times < rule.limit)
+    rested = user_turn - last > rule.cooldown or last <= handled_at < user_turn
+    return rested and (rule.limit is None or times < rule.limit)

@@ -75,6 +75,8 @@ class State(Struct, frozen=True, array_like=True):
     judge: JudgeState = JudgeState()
     waiting: tuple[Counteraction, ...] = ()
     """Those that a verdict set off, which go with the user's next turn."""
+    handled_at: int = 0
+    """The user turn at which staff last saw to the conversation."""
 
 
 def start(conversation_id: str, policy: Policy) -> State:

@@ -6,6 +6,7 @@ from rich.text import Text
 
 from kaoiro.conversation import SIGNALS, Role
 from kaoiro.observation import Observation
+from kaoiro.text import printable
 
 _HALF_GAUGE = 6
 
@@ -29,6 +30,9 @@ class TerminalSink:
         self.quiet = False
 
     def publish(self, observation: Observation) -> None:
+        if (action := observation.action) and not self.quiet and action.rating is None:
+            name = printable(action.name)
+            self._console.print(Text(f"{'':20}desk    {action.kind} {name}", "cyan"))
         if self.quiet or not observation.counts:
             return
         outcome = observation.outcome
@@ -40,7 +44,7 @@ class TerminalSink:
         if observation.opens:
             self._console.print()
         if observation.turn.role is Role.AGENT:
-            rows.add_row("", Text("bot", "dim"), Text(said, "dim"))
+            rows.add_row("", Text(observation.speaker or "bot", "dim"), Text(said, "dim"))
         else:
             rows.add_row(gauge(outcome.attitude), Text("user", "bold"), Text(said))
         for alarm in outcome.alarms:

@@ -107,7 +107,8 @@ class Judge:
         chat.characters = characters
         while self._characters > _MOST_CHARACTERS:
             self._remove(next(iter(self._followed)))
-        if last.turn.role is Role.AGENT and (last.index or transcript.indices(Role.USER)):
+        by_agent = last.turn.role is Role.AGENT and not last.speaker
+        if by_agent and (last.index or transcript.indices(Role.USER)):
             self._enqueue(chat)
 
     def forget(self, key: str) -> None:

@@ -9,6 +9,7 @@ from kaoiro.conversation.alarms import merged
 from kaoiro.observation import Decision, Status
 from kaoiro.pipeline import hints
 from kaoiro.pipeline.flow import Flow, Plan
+from kaoiro.staff import STAFF_RULE
 
 
 def decisions(
@@ -52,8 +53,9 @@ def decide(flow: Flow) -> None:
         if due := seen.outcome.counteractions:
             # Only the newest turn's counteractions can go with this request.
             abilities = flow.abilities if place == len(flow.observations) else frozenset()
-            flow.observations[place - 1] = replace(seen, decisions=_decide(flow, due, abilities))
-    if flow.verdict:
+            decided = tuple(map(_publishable, _decide(flow, due, abilities)))
+            flow.observations[place - 1] = replace(seen, decisions=decided)
+    if flow.verdict or flow.taken_over:
         return
 
     due = record.counteractions
@@ -83,6 +85,8 @@ def _decide(
 ) -> tuple[Decision, ...]:
     if flow.internal and abilities:
         abilities = frozenset(Action)  # they wait for the call that answers the user
+    if flow.taken_over:
+        abilities = frozenset()
     if flow.record and not hints.accepts_another(flow.record):
         abilities -= {Action.HINT}
     return decisions(
@@ -93,6 +97,13 @@ def _decide(
         late=flow.late,
         relayed=flow.request is not None,
     )
+
+
+def _publishable(decision: Decision) -> Decision:
+    """A hint from the desk quotes people, whose words are published only as `text` allows."""
+    if decision.counteraction.rule != STAFF_RULE:
+        return decision
+    return replace(decision, counteraction=replace(decision.counteraction, text=""))
 
 
 def _urgency(plan: Plan) -> tuple[bool, bool, float]:

@@ -3,8 +3,9 @@
 import contextlib
 from collections.abc import Sequence
 
+from kaoiro.observation import KEY_LENGTH
 from kaoiro.pipeline.fingerprints import Hasher
-from kaoiro.pipeline.record import KEY_LENGTH, UnreadableRecord, decode
+from kaoiro.pipeline.record import UnreadableRecord, decode
 from kaoiro.stores.base import Store
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from hashlib import blake2b, sha256
 
 from kaoiro.conversation import Role
-from kaoiro.pipeline.record import KEY_LENGTH
+from kaoiro.observation import KEY_LENGTH
 from kaoiro.protocols import Message
 
 RECENT_MESSAGES = 4

@@ -9,10 +9,11 @@ from msgspec import Struct, field
 from kaoiro.conversation import Action, Counteraction, Role, Turn, Verdict
 from kaoiro.observation import Observation
 from kaoiro.pipeline.fingerprints import Fingerprints, Hasher
-from kaoiro.pipeline.record import AppendedHint, LoadedRecord, Record
+from kaoiro.pipeline.record import AppendedHint, LoadedRecord, Record, StaffReply
 from kaoiro.pipeline.route import LiveRoute
 from kaoiro.prompts import Call
 from kaoiro.protocols import Adapter, Exchange, Message, Request
+from kaoiro.staff import Channel
 
 
 class Plan(Struct, frozen=True):
@@ -29,6 +30,12 @@ class Plan(Struct, frozen=True):
             if counteraction.action is action:
                 return counteraction
         return None
+
+    @property
+    def hint(self) -> str | None:
+        """A hint of the staff's goes together with a rule's."""
+        hints = [each.text for each in self.counteractions if each.action is Action.HINT]
+        return "\n".join(hints) or None
 
 
 class Flow(Struct):
@@ -50,6 +57,8 @@ class Flow(Struct):
     reserved: int = 0
     """The bytes of the memory budget that it holds until `Pipeline.end`."""
 
+    channel: Channel = Channel.REQUEST
+
     # parse
     adapters: Sequence[Adapter] = ()
     """Those that claim the request. Once it is parsed, the one that understood it."""
@@ -60,6 +69,7 @@ class Flow(Struct):
     """What a request to a language model is for."""
     internal: bool = False
     """The request is the app's own call. Identify may correct this."""
+    agent_version: str | None = None
     waiting_since: float | None = None
     """When the user spoke. None once the agent has answered."""
 
@@ -96,6 +106,14 @@ class Flow(Struct):
     earlier_hints: Mapping[int, str] = {}
     """The hints to put back, by the index of their message in the request."""
 
+    # takeover
+    taken_over: bool = False
+    withheld: tuple[Message, ...] = ()
+    """The user's messages that the agent must not get."""
+    staff_hint: Counteraction | None = None
+    reply: StaffReply | None = None
+    """What the user got in the agent's place. It goes through the stages as the answer."""
+
     # read
     turns: dict[int, Turn] = {}
     """By the `id` of their message."""
@@ -130,4 +148,4 @@ class Flow(Struct):
         """The turn goes no further. The answer to a turn that was not saved is not saved either."""
         self.record = self.loaded = None
         if self.from_user:
-            self.key = ""
+            self.key, self.withheld = "", tuple(m for m in self.withheld if m not in self.messages)

@@ -10,13 +10,14 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from kaoiro.conversation import Role, Verdict
+from kaoiro.observation import KEY_LENGTH
 from kaoiro.pipeline import hints
 from kaoiro.pipeline.attribution import is_provisional
 from kaoiro.pipeline.fingerprints import Fingerprints
 from kaoiro.pipeline.flow import Flow
 from kaoiro.pipeline.lookup import load, load_named, look_up
 from kaoiro.pipeline.placement import Placement
-from kaoiro.pipeline.record import KEY_LENGTH, Progress, Record, new_record, newest
+from kaoiro.pipeline.record import Progress, Record, new_record, newest
 from kaoiro.prompts import Call
 from kaoiro.protocols import Message
 from kaoiro.stores.base import Store
@@ -159,12 +160,19 @@ async def _identify_agent(flow: Flow, store: Store, message_id: str | None) -> N
         flow.loaded = (await load(store, [key])).get(key)
     if flow.loaded:
         record = replace(flow.loaded.record)
-    elif flow.request is None:  # a bot that posts its turns may open with a greeting
+    elif (
+        flow.request is None and not flow.reply
+    ):  # a bot that posts its turns may open with a greeting
         record = _new(flow, key, None)
     else:
         return
     if message_id in record.message_ids:
         return
+    if flow.request is None and (flow.reply or record.delivered):
+        said, before = flow.route.hasher("").quote(first.text), record.delivered
+        record.delivered = said if flow.reply else ""
+        if said == before and not flow.reply:
+            return  # the bot posts back what staff said, which is a turn already
     spoken, counts = [message for message in flow.messages if not message.silent], True
     if spoken and flow.key and flow.answer_index is not None:
         if record.answer_index != flow.answer_index:

@@ -26,7 +26,7 @@ from kaoiro.protocols import (
 )
 from kaoiro.protocols.compression import decompressor_for
 from kaoiro.protocols.size import SMALL_BYTES, count_values, has_wide_character
-from kaoiro.text import encodable
+from kaoiro.text import encodable, printable
 
 _T = TypeVar("_T")
 
@@ -35,6 +35,7 @@ _SMALL_INFLATED = 32 * 1024
 # Decoding this much holds up the event loop, and so will the next stages. Between the two, the
 # requests that were kept waiting get time to finish.
 _SLOW_BYTES, PAUSE_SECONDS = 2 << 20, 0.01
+_LONGEST_VERSION = 100
 _FAILURE = Message(Role.AGENT, "", failed=True)
 NO_WORDS = Message(Role.AGENT, "", silent=True)
 REDIRECT = Message(Role.AGENT, "", silent=True, interrupted=True)
@@ -119,6 +120,11 @@ def is_ignored(request: Request) -> bool:
     return request.headers.get("X-Kaoiro-Ignore", "").strip().lower() not in ("", "0", "false")
 
 
+def version_name(given: object) -> str | None:
+    """A client chooses it, and it is stored and shown."""
+    return (printable(given[:_LONGEST_VERSION]).strip() or None) if isinstance(given, str) else None
+
+
 def frame_parser(flow: Flow) -> FrameParser | None:
     assert flow.request
     parsers = (adapter.frame_parser(flow.request) for adapter in flow.route.adapters)
@@ -152,6 +158,8 @@ def agent_frame(parser: FrameParser, frame: str, limits: Limits) -> Sequence[Mes
 
 def answer(flow: Flow, copy: ResponseCopy, *, complete: bool) -> Sequence[Message]:
     messages = for_the_user(flow, copy.close(), copy.first_byte_at)
+    if flow.reply and not messages:  # the route does not say where an answer has its text
+        return [Message(Role.AGENT, flow.reply.text)]
     return messages if complete else [replace(message, interrupted=True) for message in messages]
 
 
@@ -196,6 +204,9 @@ def _messages(flow: Flow, exchange: Exchange) -> Sequence[Message]:
             flow.internal = True  # it has only a system prompt
         return messages
     flow.waiting_since = time.perf_counter()
+    model = exchange.call.model if exchange.call else None
+    given = headers.get("X-Agent-Version")
+    flow.agent_version = version_name(given or flow.route.settings.agent_version or model)
     if name := headers.get(flow.route.settings.conversation_header):
         messages = [replace(m, conversation=name, alias=None, reference=None) for m in messages]
     if user := headers.get("X-User-Id"):
@@ -218,7 +229,7 @@ def for_the_user(
     flow: Flow, messages: Sequence[Message], answered_at: float | None = None
 ) -> Sequence[Message]:
     """Keeps only the words for the user, and notes how long the user waited for the first."""
-    if flow.call:
+    if flow.call and not flow.reply:
         messages = [read_answer(message, internal=flow.internal) for message in messages]
     if not messages or flow.waiting_since is None:
         return messages

@@ -6,19 +6,22 @@ None of these raises. If a stage fails, the original bytes go on and the cause i
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import Protocol
 
 from kaoiro.config import Limits
-from kaoiro.conversation import Reader
+from kaoiro.conversation import Reader, Role
 from kaoiro.observation import Sink
 from kaoiro.pipeline import parse
 from kaoiro.pipeline.budget import Budget
 from kaoiro.pipeline.faults import Faults
 from kaoiro.pipeline.flow import Flow
+from kaoiro.pipeline.hold import hold
 from kaoiro.pipeline.memory import MemoryBudget
 from kaoiro.pipeline.open_flows import OpenFlows
 from kaoiro.pipeline.paragraphs import Paragraphs
+from kaoiro.pipeline.record import StaffReply
 from kaoiro.pipeline.response_copy import ResponseCopy
 from kaoiro.pipeline.rewrite import UNCHANGED, Rewrite, rewrite
 from kaoiro.pipeline.route import LiveRoute
@@ -27,7 +30,18 @@ from kaoiro.pipeline.unread import UnreadChat
 from kaoiro.protocols import FrameParser, Message, Request
 from kaoiro.protocols.unread import SAMPLE_BYTES
 from kaoiro.sinks.metrics import Metrics
+from kaoiro.staff import Channel
 from kaoiro.stores.base import Store
+
+
+class UserSocket(Protocol):
+    """A WebSocket on which a user can be sent a message that they did not ask for."""
+
+    @property
+    def latest(self) -> Flow | None:
+        """That of the user's latest turn, while the socket is open."""
+
+    async def push(self, frame: bytes) -> None: ...
 
 
 class Pipeline:
@@ -37,7 +51,7 @@ class Pipeline:
         reader: Reader,
         metrics: Metrics,
         sinks: Sequence[Sink],
-        erase_history: Callable[[str], Awaitable[None]],
+        erase_history: Callable[[str], None],
         limits: Limits,
         *,
         acting: bool,
@@ -49,6 +63,7 @@ class Pipeline:
         self.budget = Budget(limits.budget_seconds, store, metrics, self.memory)
         self.unread, self._open_flows = UnreadChat(metrics), OpenFlows()
         self.paragraphs = Paragraphs(partial(self.budget.run, self.stages.run))
+        self.sockets: set[UserSocket] = set()
         self._bodies = parse.BodyParser(limits, self.memory)
 
     async def run(self, flow: Flow, messages: Sequence[Message]) -> None:
@@ -56,6 +71,19 @@ class Pipeline:
         if messages and (messages[-1].paragraph or self.paragraphs.waiting):
             messages = await self.paragraphs.hold(flow, messages)
         await self.budget.run(self.stages.run, flow, messages)
+
+    async def wait_for_staff(self, flow: Flow) -> None:
+        """For a withheld turn. It then has a `reply`, will get one by push, or is the agent's."""
+        if flow.task:  # it may be past the budget, but the agent must not answer
+            await asyncio.shield(flow.task)
+        if flow.withheld and flow.record and flow.record.channel is Channel.REQUEST:
+            flow.late = False
+            flow.reply, flow.withheld = await hold(flow, self.stages.store), ()
+
+    async def delivered(self, route: LiveRoute, key: str, reply: StaffReply) -> None:
+        """A reply that went to the user by another way than an answer is a turn too."""
+        flow = Flow(route, route.hasher(""), key=key, reply=reply)
+        await self.stages.run(flow, [Message(Role.AGENT, reply.text)])
 
     def begin(self, route: LiveRoute, request: Request) -> Flow:
         """Makes the flow of a request whose body is still to come."""
@@ -70,6 +98,8 @@ class Pipeline:
         with self.faults.guard(flow, "parsing a request"):
             messages = await self._bodies.request(flow, body)
             await self.run(flow, messages)
+            if flow.withheld:
+                await self.wait_for_staff(flow)
             # A late turn, or the rest of a batch, would change the flow under the thread.
             if flow.reserved and parse.is_slow(flow) and len(messages) == 1 and not flow.late:
                 await asyncio.sleep(parse.PAUSE_SECONDS)
@@ -104,6 +134,8 @@ class Pipeline:
                 self.unread.check(flow, frame[:SAMPLE_BYTES].encode())
             self._open_flows.add(parser, flow, messages)
             await self.run(flow, messages)
+            if flow.withheld:
+                await self.wait_for_staff(flow)
             return self._rewrite(flow)
         return UNCHANGED
 

@@ -4,11 +4,13 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from kaoiro.conversation import Action, AlarmKind, Arm, Role, Tendency
+from kaoiro.conversation import Action, AlarmKind, Arm, Counteraction, Role, Tendency
 from kaoiro.pipeline.flow import Flow
+from kaoiro.pipeline.parse import version_name
 from kaoiro.pipeline.pipeline import Pipeline
 from kaoiro.pipeline.route import LiveRoute
 from kaoiro.protocols import Message
+from kaoiro.staff import STAFF_RULE
 from kaoiro.text import encodable
 
 
@@ -23,6 +25,7 @@ class PostedTurn(BaseModel):
     user: str | None = Field(default=None, coerce_numbers_to_str=True)
     id: str | None = Field(default=None, coerce_numbers_to_str=True)
     """A turn that is posted again with the same id counts once."""
+    version: str | None = Field(default=None, coerce_numbers_to_str=True)
     failed: bool = False
     latency: float | None = Field(default=None, ge=0, allow_inf_nan=False)
 
@@ -52,10 +55,12 @@ class Assessment(BaseModel):
     alarms: list[AssessedAlarm] = []
     counteractions: list[AssessedCounteraction] = []
     """To be carried out by the bot. Empty unless acting, and in the hold-out arm."""
+    taken_over: bool = False
+    """Staff have the conversation. The bot says only the text of the `reply` counteraction."""
 
     @property
     def hint(self) -> str | None:
-        return next((c.text for c in self.counteractions if c.action is Action.HINT), None)
+        return "\n".join(c.text for c in self.counteractions if c.action is Action.HINT) or None
 
 
 async def assess(pipeline: Pipeline, route: LiveRoute, turn: PostedTurn) -> Assessment:
@@ -69,7 +74,14 @@ async def assess(pipeline: Pipeline, route: LiveRoute, turn: PostedTurn) -> Asse
         latency=turn.latency,
     )
     flow = Flow(route, route.hasher(turn.tenant), abilities=frozenset(Action))
+    flow.agent_version = version_name(turn.version or route.settings.agent_version)
     await pipeline.run(flow, [message])
+    if flow.withheld:
+        await pipeline.wait_for_staff(flow)
+    due = flow.plan.counteractions if flow.plan else ()
+    if flow.reply:
+        due = [Counteraction(Action.REPLY, STAFF_RULE, text=flow.reply.text)]
+        await pipeline.delivered(route, flow.key, flow.reply)
     record, outcomes = flow.record, [seen.outcome for seen in flow.observations]
     if record is None or flow.late:
         return Assessment(skipped=True)
@@ -87,6 +99,7 @@ async def assess(pipeline: Pipeline, route: LiveRoute, turn: PostedTurn) -> Asse
             AssessedCounteraction(
                 action=c.action, rule=c.rule, text=c.text, upstream=c.upstream or None
             )
-            for c in (flow.plan.counteractions if flow.plan else ())
+            for c in due
         ],
+        taken_over=flow.reply is not None,
     )

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-from kaoiro.observation import Sink
+from kaoiro.observation import Observation, Sink
 from kaoiro.pipeline.faults import Faults
-from kaoiro.pipeline.flow import Flow
 
 
-def publish(flow: Flow, sinks: Sequence[Sink], faults: Faults) -> None:
-    for observation in flow.observations:
+def publish(observations: Sequence[Observation], sinks: Sequence[Sink], faults: Faults) -> None:
+    for observation in observations:
         for sink in sinks:
             try:
                 sink.publish(observation)

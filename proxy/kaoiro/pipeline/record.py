@@ -8,9 +8,10 @@ import msgspec
 from msgspec import Struct
 
 from kaoiro.conversation import Arm, Counteraction, Policy, State, Tendency, start
+from kaoiro.observation import KEY_LENGTH
+from kaoiro.staff import Channel, Contact, Obstacle, Speaker
 
 VERSION = 1
-KEY_LENGTH = 24
 # A record has a bounded size, so it keeps only this many of the newest aliases and message ids.
 _ALIASES = 8
 _MESSAGE_IDS = 24
@@ -46,6 +47,24 @@ class AppendedHint(Struct, frozen=True, array_like=True):
     user_turn: int
     asked: str
     """The fingerprint of the list at that time."""
+
+
+class Takeover(Struct, frozen=True):
+    name: str
+    until: float
+    """When it ends by itself, unless staff act before."""
+    asked_at: float | None = None
+    """Since when the user has been waiting for an answer."""
+    told: bool = False
+    """Since then a holding reply has been pushed."""
+
+
+class StaffReply(Struct, frozen=True):
+    """Words for the user in the agent's place."""
+
+    text: str
+    speaker: Speaker
+    name: str = ""
 
 
 class Record(Struct, omit_defaults=True):
@@ -97,6 +116,24 @@ class Record(Struct, omit_defaults=True):
     """The answer may have been for the app, so another call may yet give the real one."""
     hints: tuple[AppendedHint, ...] = ()
     refuses_hints: bool = False
+
+    agent: str = ""
+    channel: Channel = Channel.REQUEST
+    obstacle: Obstacle | None = None
+    address: bytes = b""
+    takeover: Takeover | None = None
+    outbox: tuple[StaffReply, ...] = ()
+    """Not delivered yet."""
+    delivered: str = ""
+    """The hash of the last reply that was pushed, or given to a bot that posts its turns."""
+    missed: tuple[tuple[str, str], ...] = ()
+    """Who said what during a takeover, until the agent has been told."""
+    staff_hint: str = ""
+
+    @property
+    def contact(self) -> Contact:
+        asked, answered = self.asked, self.answered
+        return Contact(self.channel, self.obstacle, asked, answered, self.aliases, self.address)
 
     @property
     def key(self) -> str:

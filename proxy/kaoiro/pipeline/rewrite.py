@@ -39,6 +39,10 @@ def rewrite(flow: Flow, *, acting: bool) -> Rewrite:
     exchange, plan, request = flow.exchange, flow.plan, flow.request
     if not (exchange and request):
         return UNCHANGED
+    if flow.reply:
+        return Rewrite(reply=exchange.reply(flow.reply.text))
+    if flow.withheld:
+        return _withheld(flow, exchange, request, acting)
     if plan and (reply := plan.get(Action.REPLY)):
         return Rewrite(reply=exchange.reply(reply.text))
     result = _rewrite(flow, exchange, request, plan, acting)
@@ -50,15 +54,23 @@ def rewrite(flow: Flow, *, acting: bool) -> Rewrite:
     return result
 
 
+def _withheld(flow: Flow, exchange: Exchange, request: Request, acting: bool) -> Rewrite:
+    """Staff will answer by push, so the client is only told that its message has arrived."""
+    if (rest := exchange.without(flow.withheld)) is None:
+        return Rewrite(reply=exchange.receipt())
+    others = _rewrite(flow, exchange, request, flow.plan, acting)
+    return replace(others, body=rest[0], headers={**others.headers, **rest[1]})
+
+
 def _rewrite(
     flow: Flow, exchange: Exchange, request: Request, plan: Plan | None, acting: bool
 ) -> Rewrite:
-    hint = plan and plan.get(Action.HINT)
+    hint = plan.hint if plan else None
     upstream = flow.route.upstreams.get(plan.reroute) if plan and plan.reroute else None
     if exchange.list_path and flow.route.settings.hint_position == "append":
-        body, carried = hints.append(flow, hint.text if hint else None, acting=acting)
+        body, carried = hints.append(flow, hint, acting=acting)
     else:
-        hinted = exchange.hint(hint.text) if hint else None
+        hinted = exchange.hint(hint) if hint else None
         body, carried = hinted or exchange.body, hinted is not None
     if body and not upstream and _is_signed(request):  # a reroute leaves the signature behind
         body, carried, flow.new_hint = None, False, None
@@ -73,7 +85,7 @@ def _rewrite(
     actions = [each.action for each in plan.counteractions] + [Action.REROUTE] * bool(plan.reroute)
     headers["X-Affect-Action"] = ", ".join(dict.fromkeys(actions))
     if hint and not carried:
-        headers["X-Affect-Hint"] = quote(hint.text)
+        headers["X-Affect-Hint"] = quote(hint)
     path = request.path
     if upstream and upstream.model and "/models/" in path:  # Gemini names the model in the path
         before, _, after = path.rpartition("/models/")

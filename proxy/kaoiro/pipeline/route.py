@@ -10,6 +10,7 @@ from kaoiro.conversation import Action, Policy, Profile
 from kaoiro.errors import UsageError
 from kaoiro.pipeline.fingerprints import Hasher
 from kaoiro.protocols import adapters_for
+from kaoiro.stores.encryption import RecordCipher
 
 logger = logging.getLogger(__name__)
 
@@ -27,6 +28,11 @@ class LiveRoute:
         self.policy = Policy(profile, route.rules, route.holdout, settings.paper)
         self.policy_without_rules = replace(self.policy, rules=())
         self._secret, self._hasher = secret, Hasher(secret, route.agent, "")
+        self.text_policy, self.limits, self.cipher = (
+            settings.text,
+            settings.limits,
+            RecordCipher(secret),
+        )
         self._unread, self._last_read = 0, -float("inf")
         self.blind = False
         self.internal_kinds: set[int | None] = set()

@@ -5,7 +5,7 @@ was decided into headers, a hint or a reply. The agent's answer then goes throug
 pipeline.py makes those calls for HTTP, WebSockets, `POST /api/turns` and `kaoiro.Monitor`.
 """
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -13,7 +13,7 @@ from functools import partial
 from kaoiro.conversation import Reader, Verdict
 from kaoiro.judge.worker import Judge
 from kaoiro.observation import Observation, Sink
-from kaoiro.pipeline.commit import commit
+from kaoiro.pipeline.commit import ATTEMPTS, commit
 from kaoiro.pipeline.decide import decide
 from kaoiro.pipeline.faults import Faults
 from kaoiro.pipeline.fingerprints import Hasher
@@ -24,10 +24,9 @@ from kaoiro.pipeline.read import read
 from kaoiro.pipeline.record import UnreadableRecord
 from kaoiro.pipeline.route import LiveRoute
 from kaoiro.pipeline.step import step, step_verdict
+from kaoiro.pipeline.takeover import takeover
 from kaoiro.protocols import Message
 from kaoiro.stores.base import Store, StoreError
-
-_ATTEMPTS = 50
 
 
 @dataclass
@@ -35,7 +34,7 @@ class Stages:
     store: Store
     reader: Reader
     sinks: Sequence[Sink]
-    erase_history: Callable[[str], Awaitable[None]]
+    erase_history: Callable[[str], None]
     faults: Faults
     acting: bool
     judge: Judge | None = None
@@ -44,10 +43,11 @@ class Stages:
         """Never raises. If a stage fails, the cause is counted and the original bytes go on."""
         flow.start(messages, acting=self.acting, paused=self.store.paused)
         try:
-            for _ in range(_ATTEMPTS):
+            for _ in range(ATTEMPTS):
                 await identify(flow, self.store)  # whose conversation is it, and what is new?
                 if flow.shed:  # under load we only find the earlier hints, which must go back in
                     return flow.abandon()
+                takeover(flow)  # do staff have it, so that the agent must not answer?
                 read(flow, self.reader)  # what does each new turn say?
                 step(flow)  # what is the new state, and which counteractions are due?
                 if await commit(flow, self.store):  # fails if another turn was saved meanwhile
@@ -55,12 +55,12 @@ class Stages:
             else:
                 raise StoreError("too many turns of one conversation at once")
             decide(flow)  # is each counteraction taken?
-            publish(flow, self.sinks, self.faults)  # to Prometheus, MQTT, the log and the rest
+            publish(flow.observations, self.sinks, self.faults)  # to Prometheus, MQTT and the rest
             if self.judge and flow.observations:  # it is asked later, in the background
                 deliver = partial(self.run_verdict, flow.route, flow.hasher)
                 self.judge.observe(flow.observations, messages[0].earlier or (), deliver)
             if flow.record and messages[0].withdraws:
-                await self.erase_history(flow.record.key)
+                self.erase_history(flow.record.key)
         except Exception as error:
             flow.abandon()
             self.faults.skipped(flow, "analysis", error)
@@ -73,13 +73,13 @@ class Stages:
         """A verdict takes the same stages, with nothing to read. False if it is of no more use."""
         flow = Flow(route, hasher, verdict=verdict, acting=self.acting, paused=self.store.paused)
         with suppress(StoreError, UnreadableRecord):
-            for _ in range(_ATTEMPTS):
+            for _ in range(ATTEMPTS):
                 await identify_verdict(flow, self.store, verdict, judged.conversation)
                 if flow.record is None:
                     break
                 step_verdict(flow, verdict, judged)
                 if await commit(flow, self.store):
                     decide(flow)
-                    publish(flow, self.sinks, self.faults)
+                    publish(flow.observations, self.sinks, self.faults)
                     return True
         return False

@@ -5,12 +5,10 @@ import time
 from msgspec.structs import replace
 
 from kaoiro import conversation
-from kaoiro.conversation import Role, Turn, Verdict
-from kaoiro.observation import Observation
+from kaoiro.conversation import Role, Verdict
+from kaoiro.observation import NO_TURN, Observation
 from kaoiro.pipeline.flow import Flow
 from kaoiro.pipeline.record import Point, Progress
-
-_NO_TURN = Turn(Role.AGENT, 0)
 
 
 def step(flow: Flow) -> None:
@@ -18,12 +16,15 @@ def step(flow: Flow) -> None:
     flow.observations = []
     if record is None:
         return
-    unopened = not record.now.turns
+    unopened, record.agent, contact = not record.now.turns, route.agent, record.contact
+    version = None if flow.internal and flow.call else flow.agent_version
     for message, counts in flow.unseen:
         turn, before = flow.turns[id(message)], record.now
         # A turn that only restores the state must not use up a rule or raise its level.
         policy = route.policy if counts else route.policy_without_rules
         state, outcome = conversation.step(before.state, turn, policy)
+        if flow.staff_hint and message is first:
+            outcome = replace(outcome, counteractions=(flow.staff_hint, *outcome.counteractions))
         flow.observations.append(
             Observation(
                 agent=route.agent,
@@ -38,6 +39,11 @@ def step(flow: Flow) -> None:
                 counts=counts,
                 user=record.user,
                 reference=first.reference or first.conversation,
+                speaker=flow.reply.speaker if flow.reply else None,
+                staff=flow.reply.name if flow.reply else "",
+                agent_version=version,
+                user_reference=first.user,
+                contact=contact,
             )
         )
         record.now = Point(state, before.turns + 1)
@@ -74,7 +80,7 @@ def step_verdict(flow: Flow, verdict: Verdict, judged: Observation) -> None:
             index=record.now.turns - 1,
             at=time.time(),
             text="",
-            turn=_NO_TURN,
+            turn=NO_TURN,
             outcome=outcome,
             previous_tendency=outcome.tendency,
             user=record.user,

@@ -7,6 +7,7 @@ from msgspec import Struct, json
 
 from kaoiro.conversation.outcome import Action
 from kaoiro.conversation.turn import Role
+from kaoiro.staff import Obstacle
 
 Reason = Literal[
     "invalid_json",
@@ -85,6 +86,8 @@ class Message(Struct, frozen=True, gc=False):
     """The user took a message back, so the text that was kept of this conversation must go."""
     reference: str | None = None
     """The id that staff can look up, where `conversation` is one that the adapter made."""
+    address: str | None = None
+    """The id of the LINE chat to which a message of the staff's would be pushed."""
     index: int | None = None
     """The place of a user's message in the array at the exchange's `list_path`."""
     unscored: bool = False
@@ -104,6 +107,8 @@ class ModelCall(Struct, frozen=True, gc=False):
     """The system prompt."""
     structured: bool = False
     """The client demands JSON or a tool call, so it could not parse a sentence."""
+    model: object = None
+    """As the client named it."""
 
 
 class AnswerParser:
@@ -150,6 +155,18 @@ class Exchange:
     def reply(self, text: str) -> Response:
         """An answer in the protocol's own shape, streamed if the request asked for that."""
         raise NotImplementedError
+
+    def obstacle(self) -> Obstacle | None:
+        """Why staff could not answer this user in the agent's place."""
+        return None if Action.REPLY in self.abilities else Obstacle.DEMANDS_FORMAT
+
+    def receipt(self) -> Response | None:
+        """What a client that gets its answers by push is told when we take its message."""
+        return None
+
+    def without(self, withheld: Sequence[Message]) -> tuple[bytes, Mapping[str, str]] | None:
+        """The body and new headers of what is left of a batch for the agent, if anything is."""
+        return None
 
     def answer_parser(self, headers: Mapping[str, str]) -> AnswerParser | None:
         """A parser for the successful response that has these headers."""

@@ -20,6 +20,7 @@ from kaoiro.protocols.base import (
 from kaoiro.protocols.documents import document_of
 from kaoiro.protocols.fields import Conditions
 from kaoiro.protocols.options import ProtocolOptions
+from kaoiro.staff import Obstacle
 
 
 class FilteredAdapter(Adapter):
@@ -93,6 +94,15 @@ class _HeaderHintExchange(Exchange):
 
     def reply(self, text: str) -> Response:
         return self._exchange.reply(text)
+
+    def obstacle(self) -> Obstacle | None:
+        return self._exchange.obstacle()
+
+    def receipt(self) -> Response | None:
+        return self._exchange.receipt()
+
+    def without(self, withheld: Sequence[Message]) -> tuple[bytes, Mapping[str, str]] | None:
+        return self._exchange.without(withheld)
 
     def answer_parser(self, headers: Mapping[str, str]) -> AnswerParser | None:
         return self._exchange.answer_parser(headers)

@@ -36,6 +36,18 @@ def _pattern(pattern: str) -> str:
     return pattern
 
 
+def _token(token: SecretStr) -> SecretStr:
+    if not re.fullmatch("[!-~]+", token.get_secret_value()):
+        raise ValueError("is empty, or holds a space or another character that no token has")
+    return token
+
+
+def _base_url(url: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/?#@]+(/[^\s?#]*)?", url):
+        raise ValueError("must be a URL such as https://api.line.me")
+    return url.rstrip("/")
+
+
 FieldPath = Annotated[str, AfterValidator(_field)]
 Pattern = Annotated[str, AfterValidator(_pattern)]
 
@@ -55,6 +67,9 @@ class ProtocolOptions(BaseModel):
     """A request is no chat when any of these fields matches its pattern."""
 
     line_channel_secret: SecretStr | None = None
+    line_channel_token: Annotated[SecretStr, AfterValidator(_token)] | None = None
+    """The channel access token, with which the staff's messages are pushed."""
+    line_api_url: Annotated[str, AfterValidator(_base_url)] = "https://api.line.me"
     socketio_user_event: str = "user_uttered"
     socketio_bot_event: str = "bot_uttered"
 

@@ -2,9 +2,18 @@
 
 import re
 from typing import ClassVar
+from urllib.parse import unquote
 
 from kaoiro.protocols.base import Adapter, Request
 from kaoiro.protocols.options import ProtocolOptions
+
+_MODEL = re.compile(r"/models/([^/:]+):|/model/(.+)/converse")
+
+
+def model_in(path: str) -> str | None:
+    """Google's and Amazon's APIs name the model in the path."""
+    found = _MODEL.search(path)
+    return unquote(found[1] or found[2]) if found else None
 
 
 class PostAdapter(Adapter):

@@ -96,6 +96,8 @@ def _check(options: ProtocolOptions) -> None:
         raise UsageError("speech_pattern needs a group in parentheses around the user's words")
     if options.line_channel_secret is not None and not options.line_channel_secret:
         raise UsageError("line_channel_secret is empty")
+    if options.line_channel_token and not options.line_channel_secret:
+        raise UsageError("line_channel_token needs line_channel_secret too")
     if options.reply_template:
         _check_template(options.reply_template)
 

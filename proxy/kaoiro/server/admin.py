@@ -1,22 +1,23 @@
-"""The admin port: health, metrics, the console, and the operator's controls."""
+"""The admin port: health, metrics, the desk, its console, and the operator's controls."""
 
 import asyncio
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Iterable
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
-from pydantic import BaseModel, StrictBool, ValidationError
+from pydantic import BaseModel, StrictBool
 
-from kaoiro import lenient_json
-from kaoiro.console.routes import add_console
+from kaoiro.console.routes import console_routes
+from kaoiro.desk.errors import DeskError
+from kaoiro.desk.routes import desk_routes
 from kaoiro.errors import UsageError
+from kaoiro.history.storage import HistoryError
+from kaoiro.json_api import body_of
 from kaoiro.pipeline.posted import PostedTurn
-from kaoiro.server.guard import guard, problem
+from kaoiro.pipeline.record import UnreadableRecord
+from kaoiro.server.guard import bears, guard, problem
 from kaoiro.service import Service
 from kaoiro.stores.base import StoreError
-
-_Model = TypeVar("_Model", bound=BaseModel)
 
 
 class _Switch(BaseModel):
@@ -29,8 +30,14 @@ async def _explain(request: web.Request, handler: Handler) -> web.StreamResponse
         return await handler(request)
     except UsageError as error:
         return problem(400, str(error))
+    except DeskError as error:
+        return problem(error.status, str(error), code=error.code)
+    except UnreadableRecord:
+        return problem(409, "a newer kaoiro, or one with another secret, has this conversation")
     except StoreError as error:
-        return problem(503, str(error))
+        return problem(
+            503, str(error), code="history" if isinstance(error, HistoryError) else "store"
+        )
     except web.HTTPClientError as error:
         response = problem(error.status, error.reason.lower())
         if "Allow" in error.headers:
@@ -38,17 +45,9 @@ async def _explain(request: web.Request, handler: Handler) -> web.StreamResponse
         return response
 
 
-async def _body(request: web.Request, model: type[_Model]) -> _Model:
-    try:
-        return model.model_validate(lenient_json.decode(await request.read(), lenient_json.ANY))
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise UsageError(f"{'.'.join(map(str, first['loc'])) or 'body'}: {first['msg']}") from None
-    except (ValueError, RecursionError):
-        raise UsageError("the body is not JSON") from None
-
-
-def admin_app(service: Service, ready: Callable[[], bool], chat_url: str | None) -> web.Application:
+def admin_app(
+    service: Service, ready: Callable[[], bool], more_routes: Iterable[web.AbstractRouteDef]
+) -> web.Application:
     settings, routes = service.started_with, web.RouteTableDef()
 
     @routes.get("/healthz")
@@ -70,7 +69,9 @@ def admin_app(service: Service, ready: Callable[[], bool], chat_url: str | None)
     @routes.post("/api/turns")
     async def turn(request: web.Request) -> web.Response:
         await asyncio.sleep(0)  # or pipelined requests would keep the event loop
-        assessment = await service.assess(await _body(request, PostedTurn))
+        posted = await body_of(request, PostedTurn)
+        posted.version = posted.version or request.headers.get("X-Agent-Version")
+        assessment = await service.assess(posted)
         return web.json_response(text=assessment.model_dump_json())
 
     @routes.get("/api/counteractions")
@@ -81,7 +82,7 @@ def admin_app(service: Service, ready: Callable[[], bool], chat_url: str | None)
 
     @routes.put("/api/counteractions")
     async def turn_switch(request: web.Request) -> web.StreamResponse:
-        await service.pause((await _body(request, _Switch)).paused)
+        await service.pause((await body_of(request, _Switch)).paused)
         return await switch(request)
 
     @routes.delete("/api/conversations/{id:.+}")
@@ -93,18 +94,28 @@ def admin_app(service: Service, ready: Callable[[], bool], chat_url: str | None)
     async def reload(_: web.Request) -> web.Response:
         return web.json_response({"restart_needed_for": await service.reload()})
 
-    token = settings.admin_token.get_secret_value() if settings.admin_token else None
-    app = web.Application(
-        middlewares=[guard(token, metrics_open=settings.metrics_open), _explain],
-        client_max_size=settings.limits.body_bytes,
+    token, desk_token = (
+        secret.get_secret_value() if secret else None
+        for secret in (settings.admin_token, settings.desk_token)
     )
-    app.add_routes(routes)
-    add_console(
-        app,
+    desk = desk_routes(service.history, service.cases, service.actions)
+    console = console_routes(
         history=service.history,
         analyze=lambda text: service.current.analyzer.analyze(text),
         agents=service.agents,
         unread=service.metrics.unread,
-        chat_url=chat_url,
+        is_staff=lambda request: bears(request, desk_token),
+        store_up=lambda: service.store.up,
+        has_chat=bool(more_routes),
     )
+    shared = [*desk, *console, *more_routes]
+    for_staff = {switch, *(each.handler for each in shared if isinstance(each, web.RouteDef))}
+    app = web.Application(
+        middlewares=[
+            guard(token, desk_token, for_staff, metrics_open=settings.metrics_open),
+            _explain,
+        ],
+        client_max_size=settings.limits.body_bytes,
+    )
+    app.add_routes([*shared, *routes])  # in this order, because any path may be a bot's id
     return app

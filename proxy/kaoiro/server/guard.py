@@ -3,6 +3,7 @@
 import hmac
 import ipaddress
 import re
+from collections.abc import Collection
 
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
@@ -17,13 +18,20 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
-def problem(status: int, message: str) -> web.Response:
+def problem(status: int, message: str, **more: str) -> web.Response:
     headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
-    return web.json_response({"error": message}, status=status, headers=headers)
+    return web.json_response({"error": message} | more, status=status, headers=headers)
 
 
-def guard(token: str | None, *, metrics_open: bool) -> Middleware:
-    expected = f"Bearer {token}".encode()
+def bears(request: web.Request, token: str | None) -> bool:
+    given = request.headers.get("Authorization", "").encode("utf-8", "surrogateescape")
+    return token is not None and hmac.compare_digest(given, f"Bearer {token}".encode())
+
+
+def guard(
+    token: str | None, desk_token: str | None, for_staff: Collection[object], *, metrics_open: bool
+) -> Middleware:
+    """`for_staff` are the handlers that the desk's token reaches."""
 
     def refusal(request: web.Request) -> web.StreamResponse | None:
         path, host = request.path, request.headers.get("Host", "")
@@ -39,8 +47,11 @@ def guard(token: str | None, *, metrics_open: bool) -> Middleware:
             return None  # the console's files hold no data, and the page asks for the token
         if request.headers.get("Sec-Fetch-Site", "none") not in ("same-origin", "none"):
             return problem(403, "requests from other origins are refused")
-        given = request.headers.get("Authorization", "").encode("utf-8", "surrogateescape")
-        if token is not None and not hmac.compare_digest(given, expected):
+        if bears(request, desk_token):
+            found = request.match_info
+            if not found.http_exception and found.handler not in for_staff:
+                return problem(403, "this needs the admin token, and not the desk's")
+        elif token is not None and not bears(request, token):
             return problem(401, "send the admin token as Authorization: Bearer TOKEN")
         if request.body_exists and request.content_type != "application/json":
             return problem(415, "send the body with Content-Type: application/json")

@@ -13,6 +13,7 @@ from kaoiro.pipeline.pipeline import Pipeline
 from kaoiro.protocols import FrameParser
 from kaoiro.server import tcp
 from kaoiro.server.headers import strip_hop
+from kaoiro.staff import Channel
 
 _WebSocket = web.WebSocketResponse | ClientWebSocketResponse
 _PER_HOP = ("Sec-WebSocket-Accept", "Sec-WebSocket-Extensions", "Sec-WebSocket-Protocol")
@@ -123,6 +124,7 @@ class WebSocketRelay:
         pumps: list[asyncio.Task[None]] = []
         try:
             await self.user.prepare(_without_protocols(request))
+            self._pipeline.sockets.add(self)
             pumps = [
                 asyncio.create_task(self._pump(*way)) for way in ((user, agent), (agent, user))
             ]
@@ -135,11 +137,19 @@ class WebSocketRelay:
                     await self._watch(pumps)
                 raise
         finally:
+            self._pipeline.sockets.discard(self)
             for pump in pumps:
                 pump.cancel()
             user.hang_up()
             agent.hang_up()
             self._handshake.close()
+
+    @property
+    def latest(self) -> Flow | None:
+        return None if self._user.closing else self._flow
+
+    async def push(self, frame: bytes) -> None:
+        await self._user.send(frame, WSMsgType.TEXT)
 
     async def go_away(self) -> None:
         """Tell both ends that we are going away, so that the client connects again."""
@@ -199,7 +209,7 @@ class WebSocketRelay:
 
     async def _from_user(self, frame: str) -> str | None:
         """The frame for the agent, or None if we answered in its place."""
-        flow = Flow(self._flow.route, self._flow.hasher, self._flow.request)
+        flow = Flow(self._flow.route, self._flow.hasher, self._flow.request, channel=Channel.SOCKET)
         flow.waited(tcp.seconds_queued(self._user.transport, self._free_since))
         flow.internal = self._ignored
         rewrite = await self._pipeline.user_frame(flow, self._parser, frame)
@@ -207,9 +217,11 @@ class WebSocketRelay:
             self._flow = flow
         if flow.new_hint:  # a frame gets no status, so we take it that the hint is accepted
             await self._pipeline.hint_answered(flow, accepted=True)
-        if rewrite.reply:
+        if rewrite.reply and not flow.withheld:
             await self._from_agent(rewrite.reply.body.decode())
-            await self._user.send(rewrite.reply.body, WSMsgType.TEXT)
+        if rewrite.reply:
+            await self.push(rewrite.reply.body)
+        if rewrite.reply or flow.withheld:
             return None
         return rewrite.body.decode() if rewrite.body else frame
 

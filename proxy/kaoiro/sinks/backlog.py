@@ -22,7 +22,7 @@ class QueueItem:
     kind: str
     observation: Observation
     n: int | None = None
-    """For an alarm or counteraction, its place among those of its turn."""
+    """For an alarm or counteraction, its place among those of its turn. 0 for a staff action."""
     payload: bytes | None = None
     attempts: int = 0
 

@@ -3,13 +3,8 @@
 import asyncio
 import logging
 import sys
-import threading
-from collections.abc import Callable
-from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
-from queue import SimpleQueue
-from typing import Any, TypeVar
 
 from kaoiro.errors import UsageError
 from kaoiro.observation import Observation
@@ -19,10 +14,10 @@ from kaoiro.sinks.backlog import Backlog, QueueItem
 from kaoiro.sinks.logfile import LogFile
 from kaoiro.sinks.metrics import Metrics
 from kaoiro.sinks.options import LogOptions
-from kaoiro.transcripts.log import record
+from kaoiro.transcripts.log import action_record, record
+from kaoiro.worker_thread import WorkerThread
 
 _logger = logging.getLogger(__name__)
-_T = TypeVar("_T")
 _BATCH = 1000
 _BACKOFF = Backoff(first=0.5, longest=2.0)
 _FROZEN_SECONDS = 5.0
@@ -44,7 +39,7 @@ class LogSink:
         except OSError as error:
             raise UsageError(f"cannot write the log {options.path}: {error.strerror}") from error
         self._backlog = Backlog("log", f"The log {self.path}", options.queue, metrics, self._build)
-        self._jobs: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
+        self._thread = WorkerThread("kaoiro-log")
 
     @property
     def path(self) -> Path:
@@ -55,14 +50,12 @@ class LogSink:
         self._backlog.put(QueueItem("record", observation))
 
     async def run(self) -> None:
-        # An executor's threads are joined at exit, so a hung disk would block the shutdown.
-        threading.Thread(target=self._work, name="kaoiro-log", daemon=True).start()
         try:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._write())
                 tasks.create_task(self._tidy())
         finally:
-            self._jobs.put(None)
+            self._thread.stop(self._file.close)
             self._backlog.abandon()
 
     async def flush(self) -> None:
@@ -76,7 +69,7 @@ class LogSink:
             frozen = loop.call_later(_FROZEN_SECONDS, backlog.failed, "the disk does not answer")
             try:
                 lines = [line for _, line in batch]
-                written, error = await self._in_thread(partial(self._file.append, lines))
+                written, error = await self._thread.run(partial(self._file.append, lines))
             finally:
                 frozen.cancel()
             backlog.settle(item for item, _ in batch[:written])
@@ -92,26 +85,14 @@ class LogSink:
         outage = Outage(_logger, "Deleting expired logs")
         while True:
             try:
-                await self._in_thread(self._file.tidy)
+                await self._thread.run(self._file.tidy)
                 outage.ended()
             except OSError as error:
                 outage.failed(error)
             await asyncio.sleep(_TIDY_SECONDS)
 
-    async def _in_thread(self, job: Callable[[], _T]) -> _T:
-        future: Future[_T] = Future()
-        self._jobs.put((job, future))
-        return await asyncio.wrap_future(future)
-
-    def _work(self) -> None:
-        for job, future in iter(self._jobs.get, None):
-            if future.set_running_or_notify_cancel():
-                try:
-                    future.set_result(job())
-                except Exception as error:
-                    future.set_exception(error)
-        self._file.close()
-
     def _build(self, item: QueueItem) -> bytes:
         seen, policy = item.observation, self._policy
+        if seen.action:
+            return action_record(seen, seen.shown(policy))
         return record(seen, seen.shown(policy), self._mode, seen.shown_verdict(policy))

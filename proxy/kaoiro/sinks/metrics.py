@@ -19,6 +19,7 @@ from kaoiro.sinks.judge_metrics import JudgeMetrics
 from kaoiro.sinks.recent import RecentCounts
 from kaoiro.sinks.series import Series
 from kaoiro.sinks.trend import Trend, Window
+from kaoiro.staff import StaffActionKind
 from mlask import Emotion, Polarity
 
 QUADRANTS = ("positive_active", "positive_passive", "negative_passive", "negative_active")
@@ -31,8 +32,8 @@ _SKIPS = (
 )
 _REFUSALS = ("malformed", "target", "no_route", "connections", "idle")
 _DROPPABLE = {
-    "mqtt": ("utterance", "reply", "verdict", "alarm", "counteraction"),
-    "webhook": ("alarm", "counteraction"),
+    "mqtt": ("utterance", "reply", "verdict", "alarm", "counteraction", "desk"),
+    "webhook": ("alarm", "counteraction", "desk"),
     "log": ("record",),
     "console": ("record",),
 }
@@ -100,6 +101,7 @@ class Metrics:
             "counteractions", "Counteractions decided on.", action=Action, status=Status, arm=Arm
         )
         self._refused_hints = count("refused_hints", "Requests sent again without their hint.")
+        self._actions = count("desk_actions", "Actions at the desk.", action=StaffActionKind)
         self._episodes = count("episodes", "Episodes of drift begun.", arm=Arm)
         self._recoveries = count("recoveries", "Episodes of drift that ended well.", arm=Arm)
         self._skipped = count("skipped", "Messages relayed without analysis.", reason=_SKIPS)
@@ -145,6 +147,8 @@ class Metrics:
                 series.start(name)
 
     def publish(self, observation: Observation) -> None:
+        if observation.action:
+            self._actions[observation.agent, observation.action.kind] += 1
         if not observation.counts:
             return
         agent, outcome = observation.agent, observation.outcome
@@ -156,7 +160,7 @@ class Metrics:
             self.judge.count(agent, observation.verdict, outcome)
         elif observation.turn.role is Role.USER:
             self._count_utterance(observation)
-        elif not observation.turn.failed:
+        elif not (observation.turn.failed or observation.speaker):
             self._replies[agent] += 1
         # A conversation restored from its history never entered the tendency that it opens with.
         previous = Tendency.UNDETERMINED if observation.opens else observation.previous_tendency

@@ -14,7 +14,7 @@ from urllib.parse import unquote, urlsplit
 import aiomqtt
 
 from kaoiro.conversation.turn import Role
-from kaoiro.events import StatusEvent, TrendEvent, staff_event, stamp, turn_event
+from kaoiro.events import StatusEvent, TrendEvent, desk_event, staff_event, stamp, turn_event
 from kaoiro.observation import Observation
 from kaoiro.privacy import TextPolicy
 from kaoiro.retry import Backoff
@@ -101,6 +101,8 @@ class MqttSink:
         self._subscribe_failed = False
 
     def publish(self, observation: Observation) -> None:
+        if observation.action:
+            self._backlog.put(QueueItem("desk", observation, 0))
         if not observation.counts:
             return
         self._agents.add(observation.agent)
@@ -221,6 +223,8 @@ class MqttSink:
 
     def _build(self, item: QueueItem) -> bytes:
         seen = item.observation
+        if seen.action:
+            return desk_event(seen, self._policy).model_dump_json().encode()
         if item.n is None:
             return turn_event(seen, self._policy).model_dump_json().encode()
         event = staff_event(seen, self._policy, item.n)

@@ -1,6 +1,7 @@
 """The settings of each sink. A bare URL or path stands for a table that has only that."""
 
 import base64
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from string import Formatter
 from typing import Any, ClassVar, Literal
@@ -36,6 +37,30 @@ def split_url(url: str, schemes: tuple[str, ...], example: str) -> SplitResult:
     raise ValueError(f"must be a URL such as {example}, with any password percent-encoded")
 
 
+def check_link(link: str, fields: Sequence[str]) -> str:
+    """A template for a link to the operator's own system, which may use these fields."""
+    split_url(link, ("http", "https"), "https://desk.example/chats/{reference}")
+    for _, name, spec, conversion in Formatter().parse(link):
+        if name is not None and (name not in fields or spec or conversion):
+            *some, last = (f"{{{field}}}" for field in fields)
+            raise ValueError(f"may use only {', '.join(some)} and {last}")
+    for chosen in "{reference}", "{user}":
+        if chosen in urlsplit(link).netloc:
+            raise ValueError(f"may not have {chosen} in its host: a client chooses it")
+    return link
+
+
+def filled_link(link: str | None, values: Mapping[str, str | None]) -> str | None:
+    """None if the template uses a value that is not known."""
+    if link is None or any(f"{{{name}}}" in link for name, value in values.items() if not value):
+        return None
+    return link.format_map({name: quote(value or "", safe="") for name, value in values.items()})
+
+
+def shown_reference(reference: str | None) -> str | None:
+    return encodable(reference[:_LONGEST_REFERENCE]) if reference else None
+
+
 class _Options(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
     _shorthand: ClassVar[str] = "url"
@@ -63,23 +88,13 @@ class EventOptions(_Options):
     @field_validator("link")
     @classmethod
     def _check_link(cls, link: str | None) -> str | None:
-        if link is not None:
-            split_url(link, ("http", "https"), "https://desk.example/chats/{reference}")
-            for _, name, spec, conversion in Formatter().parse(link):
-                if name is not None and (name not in _LINK_FIELDS or spec or conversion):
-                    raise ValueError("may use only {reference}, {conversation} and {agent}")
-            if "{reference}" in urlsplit(link).netloc:
-                raise ValueError("may not have {reference} in its host: a client chooses it")
-        return link
+        return None if link is None else check_link(link, _LINK_FIELDS)
 
     def referring(self, event: StaffEvent, reference: str | None) -> StaffEvent:
         """The event with as much of the bot's conversation id as the operator opted in to."""
-        reference = encodable(reference[:_LONGEST_REFERENCE]) if reference else None
-        link = None
-        if self.link and (reference or "{reference}" not in self.link):
-            values = (reference or "", event.conversation, event.agent)
-            quoted = (quote(value, safe="") for value in values)
-            link = self.link.format_map(dict(zip(_LINK_FIELDS, quoted, strict=True)))
+        reference = shown_reference(reference)
+        values = reference, event.conversation, event.agent
+        link = filled_link(self.link, dict(zip(_LINK_FIELDS, values, strict=True)))
         return event.model_copy(
             update={"reference": reference if self.reference else None, "link": link}
         )
@@ -118,8 +133,8 @@ class WebhookOptions(EventOptions):
     """auto is slack for hooks.slack.com, and json elsewhere."""
     language: Literal["ja", "en"] = "ja"
     """Of Slack messages."""
-    events: frozenset[Literal["alarm", "hint", "notify", "reply", "reroute"]] | None = Field(
-        default=None, min_length=1
+    events: frozenset[Literal["alarm", "hint", "notify", "reply", "reroute", "desk"]] | None = (
+        Field(default=None, min_length=1)
     )
     """By default all of them as JSON, and alarm and notify to Slack."""
     secret: SecretStr | None = Field(default=None, min_length=1)

@@ -1,11 +1,13 @@
-"""An alarm or counteraction as a message for a Slack incoming webhook."""
+"""An alarm, a counteraction or a staff action as a message for a Slack incoming webhook."""
 
 import html
 import re
+from collections.abc import Sequence
+from functools import partial
 from urllib.parse import quote
 
 from kaoiro.conversation import SIGNALS, Tier
-from kaoiro.events import AlarmEvent, CounteractionEvent, StaffEvent
+from kaoiro.events import AlarmEvent, CounteractionEvent, DeskEvent, StaffEvent
 
 _QUOTED_CHARACTERS = 500
 _PLAIN_ID = re.compile(r"[\w-]+")
@@ -30,16 +32,28 @@ _WORDS = {
     "why": ("判定の理由", "The judge says"),
     "open": ("会話を開く", "Open the conversation"),
 }
+_ACTIONS = {
+    "take_over": ("担当者が対応を開始しました", "Staff took over"),
+    "hand_back": ("ボットに戻しました", "Handed back to the bot"),
+    "takeover_expired": ("応答がないためボットに戻しました", "The takeover ended unattended"),
+    "message": ("担当者が返信しました", "Staff answered"),
+    "hint": ("担当者がヒントを送りました", "Staff sent the bot a hint"),
+    "mark_handled": ("対応済みにしました", "Marked as handled"),
+    "undo_handled": ("対応済みを取り消しました", "No longer marked as handled"),
+    "rating": ("ユーザーが評価しました", "The user gave a rating"),
+    "review": ("アラームの正誤を記録しました", "An alarm was reviewed"),
+}
 
 
-def message(event: StaffEvent, language: str) -> dict[str, object]:
-    """Whatever a user wrote goes in a plain_text block, where it can neither ping nor link."""
+def _say(language: str, key: str) -> str:
+    if key in SIGNALS:
+        return str(getattr(SIGNALS[key], language))
+    return _WORDS[key][language == "en"] if key in _WORDS else key
 
-    def say(key: str) -> str:
-        if key in SIGNALS:
-            return str(getattr(SIGNALS[key], language))
-        return _WORDS[key][language == "en"] if key in _WORDS else key
 
+def message(event: StaffEvent, language: str, more: Sequence[StaffEvent] = ()) -> dict[str, object]:
+    """`more` are the other alarms and notices of the same turn."""
+    say = partial(_say, language)
     title = f"[{event.agent}] "
     lines = []
     if isinstance(event, AlarmEvent):
@@ -48,8 +62,13 @@ def message(event: StaffEvent, language: str) -> dict[str, object]:
         title += say(event.action) + (f" ({say(event.status)})" if event.status in _WORDS else "")
         if detail := event.message or event.upstream:
             lines.append(detail[:_QUOTED_CHARACTERS])
-    if event.reasons:
-        lines.append(f"{say('reasons')}: {', '.join(map(say, event.reasons))}")
+    for other in more:
+        if isinstance(other, AlarmEvent):
+            lines.append(say(other.kind))
+        elif isinstance(other, CounteractionEvent):
+            lines.append(other.message[:_QUOTED_CHARACTERS])
+    if reasons := dict.fromkeys(reason for each in (event, *more) for reason in each.reasons):
+        lines.append(f"{say('reasons')}: {', '.join(map(say, reasons))}")
     if event.tier is Tier.JUDGE:
         lines.append(f"{say('tier')}: {say('judge')}")
     lines.append(f"{say('attitude')}: {event.attitude:+.2f}")
@@ -65,6 +84,19 @@ def message(event: StaffEvent, language: str) -> dict[str, object]:
     if event.link:
         url = _escaped(quote(event.link, safe="%/:?#[]@!$&'()*+,;="))
         heading += f"\n<{url}|{say('open')}>"
+    return _blocks(heading, ours, lines)
+
+
+def desk_message(event: DeskEvent, language: str) -> dict[str, object]:
+    title = f"[{event.agent}] {_ACTIONS[event.action][language == 'en']}"
+    ours = [f"{_say(language, 'conversation')}: {event.conversation}"]
+    details = event.name, event.rating and f"{event.rating:g} / 5", event.text
+    lines = [*ours, *(each[:_QUOTED_CHARACTERS] for each in details if each)]
+    return _blocks(f"*{_escaped(title)}*", ours, lines)
+
+
+def _blocks(heading: str, ours: Sequence[str], lines: Sequence[str]) -> dict[str, object]:
+    """Whatever a person wrote is in `lines`, a plain_text block that can neither ping nor link."""
     return {
         # Shown in notifications, and by Slack-compatible receivers that have no blocks.
         "text": "\n".join([heading, *map(_escaped, ours)]),

@@ -1,4 +1,4 @@
-"""POST alarms and counteractions to a URL, signed as Standard Webhooks, with retries."""
+"""POST alarms, counteractions and staff actions to a URL, signed as Standard Webhooks."""
 
 import asyncio
 import base64
@@ -10,7 +10,8 @@ from urllib.parse import urlsplit
 
 import aiohttp
 
-from kaoiro.events import staff_event, staff_event_id
+from kaoiro.conversation import Action
+from kaoiro.events import AlarmEvent, CounteractionEvent, desk_event, event_id, staff_event
 from kaoiro.forward_proxy import proxy_for
 from kaoiro.observation import Observation
 from kaoiro.outage import describe
@@ -25,6 +26,8 @@ from kaoiro.sinks.tls import client_context
 _BACKOFF = Backoff(first=0.5, longest=30.0)
 _LONGEST_RETRY_AFTER = 300
 _TRIES_IN_A_ROW = 3
+# People read Slack, and a hint to the agent asks nothing of them.
+_FOR_PEOPLE = frozenset({"alarm", Action.NOTIFY})
 
 
 def signature(secret: bytes, event_id: str, timestamp: int, body: bytes) -> str:
@@ -52,18 +55,26 @@ class WebhookSink:
         self._slack = options.format == "slack" or (
             options.format == "auto" and host == "hooks.slack.com"
         )
-        # People read Slack, and a hint to the agent asks nothing of them.
-        self._wanted = options.events or ({"alarm", "notify"} if self._slack else None)
+        self._wanted = options.events or (_FOR_PEOPLE if self._slack else None)
         what = f"The webhook at {host}"
         self._backlog = Backlog("webhook", what, options.queue, metrics, self._build)
 
+    def takes(self, name: str) -> bool:
+        return self._wanted is None or name in self._wanted
+
     def publish(self, observation: Observation) -> None:
-        alarms, decisions = observation.outcome.alarms, observation.decisions
-        if observation.counts and (alarms or decisions):
-            names = ["alarm"] * len(alarms) + [d.counteraction.action for d in decisions]
-            for name, item in zip(names, staff_items(observation), strict=True):
-                if self._wanted is None or name in self._wanted:
+        if observation.action and self.takes("desk"):
+            self._backlog.put(QueueItem("desk", observation, 0))
+        if observation.counts and (observation.outcome.alarms or observation.decisions):
+            merged = self._merged(observation)[1:]
+            for name, item in zip(_names(observation), staff_items(observation), strict=True):
+                if self.takes(name) and item.n not in merged:
                     self._backlog.put(item)
+
+    def _merged(self, seen: Observation) -> list[int]:
+        """The places of a turn's alarms and notices, which Slack gets as one message."""
+        names = enumerate(_names(seen) if self._slack else ())
+        return [n for n, name in names if name in _FOR_PEOPLE and self.takes(name)]
 
     async def run(self) -> None:
         timeout = aiohttp.ClientTimeout(total=self._options.timeout)
@@ -103,13 +114,14 @@ class WebhookSink:
     async def _post(self, session: aiohttp.ClientSession, item: QueueItem, body: bytes) -> None:
         """One attempt. Raises RequestError unless the receiver accepts the event."""
         item.attempts += 1
-        event_id, now = staff_event_id(item.observation, item.n or 0), int(time.time())
+        seen, now = item.observation, int(time.time())
+        name = event_id(seen.at, seen.agent, seen.conversation, seen.index, item.n or 0)
         headers = {
             "Content-Type": "application/json",
             "User-Agent": "kaoiro",
-            "Webhook-Id": event_id,
+            "Webhook-Id": name,
             "Webhook-Timestamp": str(now),
-            "Webhook-Signature": signature(self._secret, event_id, now, body),
+            "Webhook-Signature": signature(self._secret, name, now, body),
         }
         try:
             async with session.post(
@@ -127,11 +139,23 @@ class WebhookSink:
         raise failure
 
     def _build(self, item: QueueItem) -> bytes:
-        seen = item.observation
-        event = self._options.referring(
-            staff_event(seen, self._policy, item.n or 0), seen.reference
-        )
-        if self._slack:
-            message = slack.message(event, self._options.language)
-            return json.dumps(message, ensure_ascii=False).encode()
-        return event.model_dump_json().encode()
+        seen, language = item.observation, self._options.language
+        if seen.action:
+            action = desk_event(seen, self._policy)
+            if not self._slack:
+                return action.model_dump_json().encode()
+            return json.dumps(slack.desk_message(action, language), ensure_ascii=False).encode()
+        first = staff_event(seen, self._policy, item.n or 0)
+        event = self._options.referring(first, seen.reference)
+        if not self._slack:
+            return event.model_dump_json().encode()
+        merged = self._merged(seen)
+        more: list[AlarmEvent | CounteractionEvent] = [
+            staff_event(seen, self._policy, n) for n in merged[1:] if item.n in merged
+        ]
+        return json.dumps(slack.message(event, language, more), ensure_ascii=False).encode()
+
+
+def _names(seen: Observation) -> list[str]:
+    """What `webhook.events` calls each of the turn's alarms and counteractions."""
+    return ["alarm"] * len(seen.outcome.alarms) + [d.counteraction.action for d in seen.decisions]

@@ -49,5 +49,10 @@ class Store(Protocol):
 
     async def pause(self, paused: bool) -> None: ...
 
+    async def watch(self, key: str, seconds: float) -> None:
+        """For this long, every replica finds the key among `watched`."""
+
+    async def watched(self) -> list[str]: ...
+
     async def run(self) -> None:
         """Do background work, such as expiry, until cancelled."""

@@ -22,6 +22,7 @@ class MemoryStore:
         # Oldest first. Plain tuples of strings and bytes are left alone by the garbage collector.
         self._records: OrderedDict[str, tuple[float, bytes, tuple[str, ...]]] = OrderedDict()
         self._links: dict[str, tuple[str, ...]] = {}
+        self._watched: dict[str, float] = {}
 
     def __len__(self) -> int:
         return len(self._records)
@@ -54,6 +55,14 @@ class MemoryStore:
 
     async def pause(self, paused: bool) -> None:
         self.paused = paused
+
+    async def watch(self, key: str, seconds: float) -> None:
+        self._watched[key] = self._clock() + seconds
+
+    async def watched(self) -> list[str]:
+        now = self._clock()
+        self._watched = {key: until for key, until in self._watched.items() if until > now}
+        return [*self._watched]
 
     async def run(self) -> None:
         while True:

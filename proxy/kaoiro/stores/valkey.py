@@ -29,6 +29,7 @@ _POLL_SECONDS = 0.25
 _CONNECTIONS = 512
 _FAILURES = (RedisError, RedisClusterException, OSError)
 _RECORD, _LINK, _PAUSED = "kaoiro:record:", "kaoiro:link:", "kaoiro:paused"
+_WATCHED = "kaoiro:watched"
 
 # Each script touches one key, so that it runs on any node of a cluster.
 _SWAP = f"""
@@ -115,6 +116,20 @@ class ValkeyStore:
         await self._send([("SET", _PAUSED, int(paused))])
         self._switched += 1
         self.paused, self._pause_unsent = paused, False
+
+    async def watch(self, key: str, seconds: float) -> None:
+        now = time.time()
+        await self._send(
+            [
+                ("ZREMRANGEBYSCORE", _WATCHED, "-inf", now),
+                ("ZADD", _WATCHED, now + seconds, key),
+                ("PEXPIRE", _WATCHED, int(seconds * 1000)),
+            ]
+        )
+
+    async def watched(self) -> list[str]:
+        (keys,) = await self._send([("ZRANGEBYSCORE", _WATCHED, time.time(), "+inf")])
+        return [key.decode() for key in keys]
 
     async def check(self) -> None:
         """Connects if need be, reads the pause switch, and tries a write. This ends an outage."""

@@ -18,9 +18,11 @@ from kaoiro.errors import UsageError
 from kaoiro.text import encodable
 from kaoiro.transcripts import dialogues, files, log, sheets, tables, workbook
 from kaoiro.transcripts.columns import Columns
+from kaoiro.transcripts.period import ALL_TIME, Period
 from kaoiro.transcripts.spool import Spool
 from kaoiro.transcripts.types import Conversation, Line, Notify
 
+SQLITE_MARK = b"SQLite format 3\0"
 _LOG, _DIALOGUE = -1, -2  # any other source is a table's place in Transcripts._tables
 # A table may open with [its title]. JSON under a stray first line gets JSON's error message.
 _JSON = re.compile(r'\{|\[\s*[\[\]{]|.*\n\s*\{"')
@@ -46,7 +48,13 @@ def read_conversations(
 class Transcripts:
     """Conversations held in a temporary file. Call `read`, iterate, then call `close`."""
 
-    def __init__(self, columns: Columns | None = None, notify: Notify | None = None) -> None:
+    def __init__(
+        self,
+        columns: Columns | None = None,
+        notify: Notify | None = None,
+        period: Period = ALL_TIME,
+    ) -> None:
+        self._period = period
         self.turns = 0
         """How many have been read so far."""
         self._columns = columns or Columns()
@@ -62,7 +70,7 @@ class Transcripts:
         self._spool.close()
 
     def read(self, paths: Iterable[Path | str]) -> None:
-        given = _expand(paths)
+        given = expand(paths)
         for base, count in _left_behind(given).items():
             self._notify(
                 f"{count:,} more file(s) of the log {base}, rotated or from other replicas, were "
@@ -92,12 +100,29 @@ class Transcripts:
             if self.turns == before:
                 self._notify(f"{name} holds no turns")
 
+    def add_logged(self, entries: Iterable[log.LoggedTurn]) -> None:
+        for entry in entries:
+            self._spool.add((_LOG, f"{entry.agent}/{entry.conversation}"), _encode(entry))
+            self.turns += entry.is_turn
+
     def __iter__(self) -> Iterator[Conversation]:
-        return self._conversations(self._notify)
+        return self._within_period(self._notify)
 
     def quietly(self) -> Iterator[Conversation]:
         """For an extra pass, whose notes would only say the same again."""
-        return self._conversations(lambda _: None)
+        return self._within_period(lambda _: None)
+
+    def _within_period(self, notify: Notify) -> Iterator[Conversation]:
+        """A conversation belongs to the period in which it began."""
+        undated = 0
+        for conversation in self._conversations(notify):
+            times = (line.time for line in conversation.lines if line.time is not None)
+            if not self._period or ((began := next(times, None)) and began in self._period):
+                yield conversation
+            else:
+                undated += began is None
+        if undated:
+            notify(f"left out {undated:,} conversation(s) that have no time for --since or --until")
 
     def _conversations(self, notify: Notify) -> Iterator[Conversation]:
         partial_logs = 0
@@ -144,6 +169,8 @@ class Transcripts:
     def _read_file(self, file: IO[bytes], name: str, stem: str, left_out: Counter[str]) -> None:
         agent = self._columns.default_agent or stem
         head = files.peek(file)
+        if head.startswith(SQLITE_MARK):
+            raise UsageError(f"{name} is a database: give a history by its file's own name")
         if sheets.is_workbook(head):
             return self._read_workbook(file, name, agent, left_out)
         # A torn record may end inside a character, so a log is not checked as other text is.
@@ -158,9 +185,7 @@ class Transcripts:
                     raise UsageError(
                         f"{name}: a log has one record a line, not an array or indents"
                     )
-                for entry in log.read_entries(text, name, self._notify):
-                    self._spool.add((_LOG, f"{entry.agent}/{entry.conversation}"), _encode(entry))
-                    self.turns += not entry.line.verdicts
+                self.add_logged(log.read_entries(text, name, self._notify))
             elif _JSON.match(start):
                 self._read_json(text, name, stem, agent, left_out)
             elif start:
@@ -292,7 +317,7 @@ class Transcripts:
             )
 
 
-def _expand(paths: Iterable[Path | str]) -> list[Path]:
+def expand(paths: Iterable[Path | str]) -> list[Path]:
     """Each file once. A directory stands for its files, apart from hidden and lock files."""
     found: dict[Path, Path] = {}
     for path in map(Path, paths):

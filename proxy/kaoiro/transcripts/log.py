@@ -1,10 +1,12 @@
-"""The log that `serve --log` writes: JSON Lines, one record for each turn and each verdict.
+"""The log that `serve --log` writes: JSON Lines, one record for each turn, verdict or action.
 
 These models are the stored format, and so are separate from the values that `step` passes
 around. A later release may add optional keys to a format; any other change needs a new number.
-Format 2 adds the verdict's record. A turn is still written as format 1.
+Format 2 adds the verdict's record, and format 3 that of a staff action. A turn is still written as
+format 1.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Annotated, Literal
@@ -17,17 +19,27 @@ from kaoiro.conversation.turn import Affect, Phrase, Role, Signal, Turn
 from kaoiro.conversation.verdict import Cause, Resolution, Verdict
 from kaoiro.errors import UsageError
 from kaoiro.observation import Observation, Status
+from kaoiro.staff import AlarmReview, Speaker, StaffAction, StaffActionKind
 from kaoiro.text import encodable
 from kaoiro.transcripts.fields import LARGEST
-from kaoiro.transcripts.types import Conversation, Judged, Line, Notify, Recorded
+from kaoiro.transcripts.types import (
+    DESK_RATING,
+    Conversation,
+    Judged,
+    Line,
+    Notify,
+    Recorded,
+    Review,
+)
 from mlask import Emotion, Polarity
 from mlask.format_version import check_version
 
-FORMAT = 2
-_TURN_FORMAT = 1
+FORMAT = 3
+_TURN_FORMAT, _VERDICT_FORMAT = 1, 2
 MARK = '{"kaoiro_log":'
 """The start of every record. A user's text cannot contain it, because JSON escapes quotes."""
 
+_ACTION_FORMAT = re.compile(r'"kaoiro_log": *3\b')
 _Figure = Annotated[float, Field(ge=-LARGEST, le=LARGEST)]
 
 
@@ -102,18 +114,37 @@ class StoredVerdict(_LogModel):
 
 
 def _format(stated: object) -> int:
-    with suppress(ValueError):
-        check_version(stated, _TURN_FORMAT)
-        return _TURN_FORMAT
+    for earlier in _TURN_FORMAT, _VERDICT_FORMAT:
+        with suppress(ValueError):
+            check_version(stated, earlier)
+            return earlier
     check_version(stated, FORMAT)
     return FORMAT
 
 
-class StoredTurn(_LogModel):
-    kaoiro_log: Annotated[Literal[1, 2], BeforeValidator(_format)]
+class _LogRecord(_LogModel):
+    kaoiro_log: Annotated[Literal[1, 2, 3], BeforeValidator(_format)]
     at: float = Field(ge=0, lt=1e10)
     agent: str
     conversation: str
+
+
+class StoredReview(_LogModel):
+    alarm: str
+    kind: AlarmKind
+    tier: Tier
+    correct: bool
+
+
+class StoredAction(_LogRecord):
+    action: StaffActionKind
+    name: str = ""
+    text: str | None = None
+    rating: float | None = Field(default=None, ge=1, le=5)
+    review: StoredReview | None = None
+
+
+class StoredTurn(_LogRecord):
     index: int = Field(ge=0, lt=2**32)
     role: Role
     text: str | None
@@ -128,6 +159,25 @@ class StoredTurn(_LogModel):
     decisions: tuple[StoredDecision, ...] = ()
     verdict: StoredVerdict | None = None
     """With one, the record is no turn, and `index` is that of the turn before it."""
+    version: str | None = None
+    speaker: Speaker | None = None
+
+
+def action_record(observation: Observation, text: str | None) -> bytes:
+    action = observation.action
+    assert action, "a turn has another record"
+    stored = StoredAction(
+        kaoiro_log=3,
+        at=observation.at,
+        agent=observation.agent,
+        conversation=observation.conversation,
+        action=action.kind,
+        name=action.name,
+        text=text,
+        rating=action.rating,
+        review=StoredReview.model_validate(action.review) if action.review else None,
+    )
+    return stored.model_dump_json(exclude_defaults=True).encode() + b"\n"
 
 
 def record(
@@ -141,7 +191,7 @@ def record(
     turn = observation.turn
     stored = StoredTurn.model_validate(
         {
-            "kaoiro_log": FORMAT if verdict else _TURN_FORMAT,
+            "kaoiro_log": _VERDICT_FORMAT if verdict else _TURN_FORMAT,
             "at": observation.at,
             "agent": observation.agent,
             "conversation": observation.conversation,
@@ -161,6 +211,8 @@ def record(
                 for d in observation.decisions
             ],
             "verdict": verdict,
+            "version": observation.agent_version,
+            "speaker": observation.speaker,
         }
     )
     return stored.model_dump_json(exclude_defaults=True).encode() + b"\n"
@@ -174,6 +226,13 @@ class LoggedTurn(msgspec.Struct, array_like=True):
     index: int
     user: str | None
     line: Line
+    """Of a staff action, only the time."""
+    version: str | None = None
+    action: StaffAction | None = None
+
+    @property
+    def is_turn(self) -> bool:
+        return not (self.action or self.line.verdicts)
 
 
 def read_entries(lines: Iterable[str], name: str, notify: Notify) -> Iterator[LoggedTurn]:
@@ -182,9 +241,19 @@ def read_entries(lines: Iterable[str], name: str, notify: Notify) -> Iterator[Lo
         head, *rest = line.split(MARK)
         for piece in [head] * bool(head.strip()) + [MARK + tail for tail in rest]:
             try:
-                yield _entry(StoredTurn.model_validate_json(piece.rstrip("\0\r\n")))
+                yield _parse(piece.rstrip("\0\r\n"))
             except ValidationError as error:
                 _refuse(error, f"{name}, line {number}", notify)
+
+
+def _parse(piece: str) -> LoggedTurn:
+    if not _ACTION_FORMAT.search(piece):
+        return _entry(StoredTurn.model_validate_json(piece))
+    stored = StoredAction.model_validate_json(piece)
+    review = AlarmReview(**stored.review.model_dump()) if stored.review else None
+    action = StaffAction(stored.action, stored.name, rating=stored.rating, review=review)
+    line = Line(Role.AGENT, "", time=stored.at)
+    return LoggedTurn(stored.agent, stored.conversation, 0, None, line, action=action)
 
 
 def _refuse(error: ValidationError, place: str, notify: Notify) -> None:
@@ -236,19 +305,22 @@ def _entry(stored: StoredTurn) -> LoggedTurn:
         extra={"decisions": decisions} if decisions else {},
         verdicts=(Judged(verdict, outcome),) if verdict else (),
     )
-    return LoggedTurn(stored.agent, stored.conversation, stored.index, stored.user, line)
+    return LoggedTurn(
+        stored.agent, stored.conversation, stored.index, stored.user, line, stored.version
+    )
 
 
 def assemble(entries: list[LoggedTurn]) -> tuple[Conversation | None, bool]:
     """The conversation as it stood after its last record, and whether no turn of it is missing.
 
-    There is no conversation if the records hold only verdicts.
+    There is no conversation if the records hold no turn.
     """
     entries = sorted(entries, key=lambda entry: (entry.line.time, entry.index))
     lines: dict[int, Line] = {}
     for entry in entries:
-        if (line := entry.line).verdicts:
+        if not entry.is_turn:
             continue
+        line = entry.line
         # A second record for an index discards the later turns. A first one that is late is from a
         # replica whose clock runs ahead.
         if entry.index in lines:
@@ -264,12 +336,19 @@ def assemble(entries: list[LoggedTurn]) -> tuple[Conversation | None, bool]:
             _add_verdict(lines, entry)
     ordered = tuple(lines[index] for index in sorted(lines))
     last = ordered[-1].recorded
+    actions = [entry.action for entry in entries if entry.action]
+    ratings = [action.rating for action in actions if action.rating is not None]
+    reviews = {action.review.alarm: action.review for action in actions if action.review}
     conversation = Conversation(
         entries[0].conversation,
         entries[0].agent,
         ordered,
         user=next((entry.user for entry in entries if entry.user), None),
         arm=last.outcome.arm if last else None,
+        version=next((entry.version for entry in entries if entry.version), None),
+        ratings={DESK_RATING: ratings[-1]} if ratings else {},
+        reviews=tuple(Review(each.kind, each.tier, each.correct) for each in reviews.values()),
+        has_feedback=bool(ratings or reviews),
     )
     return conversation, max(lines) == len(lines) - 1
 

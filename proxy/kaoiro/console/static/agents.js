@@ -9,16 +9,16 @@ import { clock, count, duration, percent, say, signed, term } from "./words.js";
 const STEADY = 0.05;
 const LONGEST_GAP = 5; // steps without a turn, beyond which the line is broken
 
-export function showAgents({ setup, overview }) {
-  const { agents, now, in_need: inNeed } = overview;
-  const idle = !overview.held && agents.every((agent) => !agent.trend.length);
+export function showAgents({ setup, live }) {
+  const { agents, now, waiting: inNeed, taken_over: held } = live;
+  const idle = !live.utterances.length && agents.every((agent) => !agent.trend.length);
   const [look, sign, words] = inNeed
     ? ["urgent", "alarm", say.inNeed(inNeed)]
     : idle
       ? ["idle", "wait", say.waiting]
       : ["good", "check", say.noneInNeed];
   byId("headline").className = `headline ${look}`;
-  show(byId("headline"), icon(sign), words);
+  show(byId("headline"), icon(sign), words, held > 0 && h("small", say.beingHelped(held)));
   document.title = inNeed ? `(${inNeed}) kaoiro` : "kaoiro";
   // One scale for all, so that cards can be compared at a glance.
   const reach = agents.some((agent) => agent.trend.some(([, y]) => Math.abs(y) > 0.5)) ? 1 : 0.5;
@@ -34,8 +34,8 @@ function card(agent, window, now, reach) {
       "div.card-head",
       h("h2", agent.name),
       h("span.muted", say.lastSpan(duration(window))),
-      agent.in_need > 0 &&
-        h("span.badge.bad", { title: say.inNeed(agent.in_need) }, icon("handoff_request"), count(agent.in_need)),
+      agent.waiting > 0 &&
+        h("span.badge.bad", { title: say.inNeed(agent.waiting) }, icon("handoff_request"), count(agent.waiting)),
     ),
     gauge(agent.attitude),
     h(

@@ -7,9 +7,11 @@ import ja from "./ja.js";
 import { icon } from "./marks.js";
 import { language, say, term } from "./words.js";
 
+const HELD_MS = 60_000; // during a takeover, the answer waits for staff
+
 function newChat() {
   const name = crypto.getRandomValues(new BigUint64Array(1))[0].toString(16).padStart(16, "0");
-  return { name, exchanges: [], sending: null, failure: null };
+  return { name: `you-${name}`, id: null, exchanges: [], sending: null, failure: null };
 }
 
 let chat = newChat();
@@ -40,8 +42,11 @@ async function send(text) {
   messages.push({ role: "user", content: text });
   showNewest();
   try {
-    const answer = await api("console/chat", { body: { name: mine.name, messages } });
-    mine.exchanges.push({ said: text, ...answer });
+    const { reply } = await api("console/chat", { body: { name: mine.name, messages }, patience: HELD_MS });
+    const known = await api(`conversations/${mine.name}`).catch(() => null);
+    const [turn, answer] = known?.turns.slice(-2) ?? [];
+    mine.id = known?.id;
+    mine.exchanges.push({ said: text, reply, turn, role: answer?.role });
   } catch (error) {
     mine.failure = error.message;
   }
@@ -57,14 +62,14 @@ function showNewest() {
 
 const bubble = (role, text) => h(`p.bubble.by-${role}`, { lang: "ja" }, text);
 
-function exchange({ said, reply, turn }) {
+function exchange({ said, reply, turn, role }) {
   const alarms = turn?.outcome.alarms ?? [];
   const taken = turn?.decisions.filter(({ status }) => status === "taken") ?? [];
   const events = [
     ...alarms.map(({ kind }) => h("span.flag-alarm", icon("alarm"), term("needs", kind))),
     ...taken.map((d) => h("span.flag-action", icon("action"), term("actions", d.counteraction.action))),
   ];
-  return [bubble("user", said), events.length > 0 && h("p.happened", events), bubble("agent", reply)];
+  return [bubble("user", said), events.length > 0 && h("p.happened", events), role === "staff" && h("p.muted", say.roles.staff), bubble("agent", reply)];
 }
 
 /** The sample line that comes next in the story. A reader of English is told what it means. */
@@ -91,6 +96,6 @@ export function showChat() {
     byId("chat-gauge"),
     h("p.muted", say.yourAttitude),
     gauge(latest?.outcome.attitude),
-    latest && h("a", { href: `#${latest.conversation}` }, say.details),
+    latest && h("a", { href: `#${chat.id}` }, say.details),
   );
 }

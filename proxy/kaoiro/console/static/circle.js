@@ -70,7 +70,7 @@ function line({ conversation, index, at, text, affect }) {
   );
 }
 
-export function showUtterances({ overview: { utterances } }) {
+export function showUtterances({ live: { utterances } }) {
   const affects = utterances.map(({ affect }) => affect);
   const total = (polarity) => affects.filter((affect) => affect.polarity === polarity).length;
   const legend = Object.keys(LOOKS).map((polarity) =>

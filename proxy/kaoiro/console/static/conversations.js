@@ -1,79 +1,88 @@
-// The list of conversations, highest risk first.
+// The list of conversations, a page at a time. Those who wait come first.
 
+import { apiQuery } from "./address.js";
 import { byId, h, onClick, show } from "./dom.js";
-import { privacyNote, quoted, signalName, standing, tone } from "./marks.js";
+import { privacyNote, quoted, signalName, standing, tone, withFlags } from "./marks.js";
 import { sparkline } from "./plot.js";
-import { ago, count, duration, language, say, signed } from "./words.js";
+import { ago, duration, language, say, signed } from "./words.js";
 
-const FEW = 10;
+const PAGE = 20;
 const STILL_MS = 1200;
 
-let expanded = false;
+let cursors = []; // those of the pages after the first, up to the one that is shown
+let filters = "";
 let pointedAt = -Infinity;
 
-export function startConversations({ redraw, refresh }) {
+export function startConversations({ refresh }) {
   const list = byId("conversations");
   list.addEventListener("pointermove", () => (pointedAt = performance.now()));
   list.addEventListener("pointerleave", () => (pointedAt = -Infinity));
-  onClick(list, "button", () => {
-    expanded = !expanded;
+  onClick(list, "button", (button) => {
+    if (button.getAttribute("aria-disabled") === "true" || cursors.includes(button.value)) return;
+    if (button.value) cursors.push(button.value);
+    else cursors.pop();
     pointedAt = -Infinity;
-    redraw();
+    refresh();
   });
-  byId("filter").addEventListener("change", refresh);
 }
 
-export const chosenAgent = () => byId("filter").value;
+export function listPath() {
+  if (filters !== (filters = apiQuery().toString())) cursors = [];
+  return `conversations?${apiQuery({ limit: PAGE, cursor: cursors.at(-1) })}`;
+}
 
-export function showConversations({ setup, overview }) {
-  const { agents, conversations, held, now } = overview;
-  const several = agents.length > 1;
-  byId("filter").hidden = !several;
-  const option = (value, words) => h("option", { value, "data-key": value }, words);
-  show(byId("filter"), option("", say.allAgents), agents.map(({ name }) => option(name, name)));
+export function showConversations({ setup, live, list }) {
   // Rows must not slide away under a pointer that is reaching for one.
-  if (performance.now() - pointedAt < STILL_MS) return;
-  if (!conversations.length) {
-    const help = h("p", say.noConversationsHelp(duration(setup.kept)));
-    show(byId("conversations"), h("div.vacant", h("strong", say.noConversations), help));
-    return;
+  if (!list || performance.now() - pointedAt < STILL_MS) return;
+  const { conversations, next, error } = list;
+  if (error) return show(byId("conversations"), h("p.vacant.error", say.failed(error)));
+  if (!conversations.length && !cursors.length) {
+    const title = filters ? say.noMatches : say.noConversations;
+    const help = filters ? setup.text === "phrases" && say.noWordSearch : say.noConversationsHelp;
+    return show(byId("conversations"), h("div.vacant", h("strong", title), help && h("p", withFlags(help))), keeping(setup));
   }
-  const shown = expanded ? conversations : conversations.slice(0, FEW);
-  const more = conversations.length - FEW;
+  const turn = (words, value, possible) => h("button.quiet", { type: "button", value, "aria-disabled": !possible }, words);
   show(
     byId("conversations"),
-    h("ol.rows", shown.map((found) => row(found, setup, now, several))),
-    more > 0 &&
-      h(
-        "div.more",
-        h("span.muted", say.heldOf(shown.length, count(held))),
-        h("button.quiet", { type: "button" }, expanded ? say.showFewer : say.showMore(more)),
-      ),
+    h("ol.rows", conversations.map((found) => row(found, setup, live))),
+    (next || cursors.length > 0) &&
+      h("div.more", turn(say.previousPage, "", cursors.length), h("span.muted", say.page(cursors.length + 1)), turn(say.nextPage, next, next)),
     privacyNote(setup),
+    keeping(setup),
   );
 }
 
-function row(found, setup, now, several) {
-  const { attitude } = found;
+const keeping = ({ lasting, kept }) => !lasting && h("p.note", withFlags(say.inMemory(kept && duration(kept))));
+
+function row(found, setup, { now, agents }) {
+  const { attitude, state } = found;
   const signals = found.signals.slice(0, language === "ja" ? 3 : 2).map((name) => signalName(setup, name));
-  const about = [several && found.agent, found.judged && say.tiers.judge, signals.join(language === "ja" ? "、" : ", ")];
+  const about = [
+    found.user_reference ?? found.reference ?? found.id.slice(0, 8),
+    agents.length > 1 && found.agent,
+    found.judged && say.tiers.judge,
+    signals.join(language === "ja" ? "、" : ", "),
+    found.rating && say.rated(found.rating),
+    say.turnCount(found.turn_count),
+  ];
   const said = found.text
     ? h("bdi", { lang: "ja" }, found.text)
     : found.phrases.length
       ? found.phrases.map(quoted)
       : h("span.muted", say.noPhrases);
+  const waited = state === "waiting" && now - found.waiting_since;
   return h(
     "li",
     { "data-key": found.id },
     h(
-      `a.row.${found.needs.length ? "in-need" : ""}`,
+      `a.row.${state === "waiting" || found.owes_answer ? "in-need" : ""}`,
       { href: `#${found.id}` },
       h("span.state", standing({ ...found, needs: found.needs.slice(0, 1) })),
       h("span.said", said),
-      h("span.about", [...about, say.turnCount(found.turns)].filter(Boolean).join(" · ")),
+      h("span.about", about.filter(Boolean).map((each, i) => [i > 0 && " · ", h("bdi", each)])),
       sparkline(found.curve),
       h(`span.figure.${tone(attitude ?? 0)}`, attitude == null ? "–" : signed(attitude)),
-      h("span.when", ago(now - found.at)),
+      h("span.when", waited >= 60 ? say.waited(duration(waited)) : ago(now - found.last_turn_at)),
     ),
   );
 }

@@ -1,28 +1,52 @@
 // One conversation, in a panel over the page. The address's fragment says which, so it can be shared.
 
+import { opened } from "./address.js";
 import { api } from "./api.js";
 import { byId, h, onClick, show, svg } from "./dom.js";
-import { icon, privacyNote, standing } from "./marks.js";
+import { icon, privacyNote } from "./marks.js";
 import { dot, place, plot } from "./plot.js";
-import { turnItem, verdictItem } from "./turns.js";
+import { timeline } from "./turns.js";
 import { percent, say, signed } from "./words.js";
 
 const MOST_TICKS = 10;
+const NEAR_END_PX = 80;
+const COPIED_MS = 2500;
 
-const opened = () => location.hash.match(/^#([0-9a-f]+)$/)?.[1];
+let shown = null;
+let following = true; // staff want the latest words, unless they have scrolled back to read
+let copiedAt = -Infinity;
 
-export function startDetail({ refresh, report }) {
+const linkTo = (id) => `${location.origin}${location.pathname}#${id}`;
+
+export function startDetail({ refresh, redraw }) {
   const dialog = byId("detail");
+  const scrolled = byId("detail-body");
+  let height = 0;
+  scrolled.addEventListener("scroll", () => {
+    if (scrolled.clientHeight === height) following = scrolled.scrollHeight - scrolled.scrollTop - height < NEAR_END_PX;
+  });
+  // The controls below grow, and so does a phone's keyboard.
+  new ResizeObserver(() => ((height = scrolled.clientHeight), follow())).observe(scrolled);
+  byId("composer").addEventListener("submit", () => ((following = true), follow()));
   window.addEventListener("hashchange", refresh);
   byId("detail-close").addEventListener("click", () => dialog.close());
-  dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
+  // A selection that is dragged out of the panel must not close it.
+  dialog.addEventListener("pointerdown", (event) => event.target === dialog && dialog.close());
   dialog.addEventListener("close", () => {
-    history.replaceState(null, "", location.pathname + location.search);
+    if (opened() === shown && byId("sign-in").hidden) history.replaceState(null, "", location.pathname + location.search);
+    if (document.activeElement === document.body || dialog.contains(document.activeElement)) {
+      (document.querySelector(`a.row[href="#${shown}"]`) ?? byId("conversations-title")).focus();
+    }
+    shown = null;
   });
-  onClick(dialog, ".mark-handled", async () => {
-    await api(`console/conversations/${opened()}/needs`, { method: "DELETE" }).catch(report);
-    byId("detail-close").focus();
-    refresh();
+  onClick(dialog, "#copy-link", async () => {
+    try {
+      await navigator.clipboard.writeText(linkTo(shown));
+      copiedAt = performance.now();
+      redraw();
+    } catch {
+      prompt(say.copyLink, linkTo(shown)); // a page without TLS has no clipboard
+    }
   });
 }
 
@@ -31,54 +55,63 @@ export async function fetchDetail() {
   const id = opened();
   if (!id) return null;
   try {
-    return await api(`console/conversations/${id}`);
+    return { ...(await api(`conversations/${id}`)), asked: id };
   } catch (error) {
-    if (error.status === 404) return { id };
+    if (error.status === 404) return { id, asked: id };
     throw error;
   }
 }
 
 export function showDetail({ setup, detail, locked }) {
   const dialog = byId("detail");
-  if (locked || !detail || detail.id !== opened()) {
+  if (locked || !detail || detail.asked !== opened()) {
     if (dialog.open && (locked || !opened())) dialog.close();
     return;
   }
-  const name = h("code", { title: detail.id }, detail.id.slice(0, 8));
-  show(byId("detail-title"), say.conversation, " ", name, " ", h("span.muted", detail.agent));
-  show(byId("detail-body"), detail.turns ? body(detail, setup) : h("p.vacant", say.gone));
-  if (!dialog.open) {
-    dialog.showModal();
-    byId("detail-body").scrollTop = 0;
-  }
+  const scrolled = byId("detail-body");
+  following ||= shown !== detail.asked;
+  const height = scrolled.scrollHeight;
+  const who = detail.user_reference ?? detail.reference;
+  const name = who ? h("bdi", who) : [say.conversation, " ", h("code", { title: detail.id }, detail.id.slice(0, 8))];
+  show(byId("detail-title"), name, " ", h("span.muted", detail.agent));
+  show(byId("copy-link"), performance.now() - copiedAt < COPIED_MS ? say.copied : say.copyLink);
+  show(scrolled, detail.turns ? body(detail, setup) : h("p.vacant", say.gone));
+  if (!dialog.open) dialog.showModal();
+  if (shown !== detail.asked || scrolled.scrollHeight !== height) follow();
+  shown = detail.asked;
+}
+
+function follow() {
+  if (following) byId("detail-body").scrollTop = byId("detail-body").scrollHeight;
 }
 
 function body(detail, setup) {
-  const { turns } = detail;
-  const { engagement, arm, drifting } = turns.at(-1).outcome;
-  const recovered = turns.some(({ outcome }) => outcome.recovered);
+  const { turns, attitude, rating } = detail;
+  const { engagement, arm } = turns.at(-1)?.outcome ?? {};
   const figure = (name, value) => h("div", h("dt", name), h("dd", value));
+  const fact = (name, value) => value && h("div", h("dt", name), h("dd", h("bdi", value)));
   const said = turns.filter((turn) => turn.role === "user" && !turn.affect.foreign);
-  const attitude = turns.findLast((turn) => turn.verdict || said.includes(turn))?.outcome.attitude;
-  const reaction = (i) => turns.slice(i + 1).find((turn) => !turn.verdict);
-  const item = (turn, i) =>
-    turn.verdict ? verdictItem(turn, setup) : turnItem(turn, reaction(i)?.role === "user" ? reaction(i) : null, setup);
   return [
     h(
-      "div.summary",
-      h("span.state", standing({ ...detail, drifting, recovered }), arm === "holdout" && h("span.badge", say.holdout)),
-      h(
-        "dl",
-        figure(say.attitude, attitude == null ? "–" : signed(attitude)),
-        figure(say.risk, percent(turns.at(-1).outcome.risk)),
-        figure(say.engagement, engagement == null ? "–" : percent(engagement)),
-      ),
-      detail.needs.length > 0 && h("button.mark-handled.primary", { type: "button" }, say.markHandled),
+      "dl.summary",
+      figure(say.attitude, attitude == null ? "–" : signed(attitude)),
+      figure(say.risk, percent(detail.risk)),
+      figure(say.engagement, engagement == null ? "–" : percent(engagement)),
+      rating && figure(say.rating, `${rating} / 5`),
+    ),
+    h(
+      "dl.identity",
+      fact(say.userId, detail.user_reference),
+      fact(say.botsId, detail.reference),
+      fact(say.kaoirosId, detail.id),
+      fact(say.version, detail.version),
+      fact(say.topic, detail.topic),
+      fact(say.arm, arm === "holdout" && say.holdout),
     ),
     said.length > 0 && curve(said),
-    turns[0].index > 0 && h("p.muted", say.earlierGone(turns[0].index)),
-    h("ol.turns", turns.map(item)),
     privacyNote(setup),
+    turns[0]?.index > 0 && h("p.muted", say.earlierGone(turns[0].index)),
+    h("ol.turns", timeline(detail, setup)),
   ];
 }
 

@@ -30,9 +30,10 @@ export function show(parent, ...children) {
   const wanted = document.createDocumentFragment();
   wanted.append(...present(children));
   patchChildren(parent, wanted);
-  if (focused !== document.activeElement && focused?.isConnected) {
-    focused.focus({ preventScroll: true });
-  }
+  if (focused === document.activeElement) return;
+  // If the control is gone, Tab must go on from here and not from the top of the page.
+  if (!focused?.isConnected && parent.tabIndex < 0) parent.tabIndex = -1;
+  (focused?.isConnected ? focused : parent).focus({ preventScroll: true });
 }
 
 const keyOf = (node) => `${node.nodeName} ${node.dataset?.key ?? ""}`;
@@ -43,7 +44,12 @@ function patchChildren(parent, wanted) {
     const old = spare.get(keyOf(node))?.shift();
     return old ? patch(old, node) : node;
   });
-  for (const left of spare.values()) left.forEach((node) => node.remove());
+  for (const node of [...spare.values()].flat()) {
+    // An item that the keyboard is on stays in its list until the reader moves on.
+    const kept = node.nodeName === "LI" && node.querySelector(":focus-visible");
+    if (kept) nodes.splice([...parent.childNodes].indexOf(node), 0, node);
+    else node.remove();
+  }
   nodes.forEach((node, place) => {
     const there = parent.childNodes[place] ?? null;
     if (there !== node) parent.insertBefore(node, there);

@@ -33,17 +33,21 @@ export function mood(attitude) {
   return say.moods[names[tone(attitude)]];
 }
 
-export function standing({ needs, risk, drifting, recovered }) {
+export function standing({ state, needs, risk, drifting, recovered, taken_over_by: holder }) {
   const need = (kind) =>
     h(`span.badge.${kind === "drift" ? "bad" : "urgent"}`, icon(kind), term("needs", kind));
+  if (state === "taken_over") return h("span.badge.held", icon("handoff_request"), h("bdi", say.heldBy(holder)));
+  if (state === "handled") return h("span.badge.good", icon("check"), say.states.handled);
   if (needs.length) return needs.map(need);
   if (drifting) return h("span.badge", icon("drift"), say.notRecovered);
   if (risk >= AT_RISK) return h("span.badge.warning", icon("alarm"), say.atRisk);
   if (recovered) return h("span.badge.good", icon("check"), say.recovered);
-  return h("span.badge", say.calm);
+  return h("span.badge", say.states.calm);
 }
 
 export const signalName = (setup, name) => setup.signals[name]?.[language] ?? name;
+
+export const causeName = (setup, cause) => (cause === "other" ? say.otherCause : signalName(setup, `agent_${cause}`));
 
 export function signalChip(setup, name, phrase) {
   const good = setup.signals[name]?.good;
@@ -72,6 +76,8 @@ export function marked(text, spans) {
 
 export function privacyNote(setup) {
   const note = say.privacy[setup.text];
-  const flagged = (piece, i) => (i % 2 ? h("code", piece) : piece);
-  return note && h("p.note", note.split(/(--text \w+)/).map(flagged));
+  return note && h("p.note", withFlags(note));
 }
+
+export const withFlags = (words) =>
+  words.split(/(--text \w+|--\w+)/).map((piece, i) => (i % 2 ? h("code", piece) : piece));

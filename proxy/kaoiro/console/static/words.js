@@ -42,14 +42,17 @@ export const count = (number) => number.toLocaleString(language);
 
 export function clock(at, { seconds = false } = {}) {
   const parts = { hour: "2-digit", minute: "2-digit", second: seconds ? "2-digit" : undefined };
-  return new Date(at * 1000).toLocaleTimeString(language, { ...parts, hourCycle: "h23" });
+  const moment = new Date(at * 1000);
+  const day = moment.toDateString() === new Date().toDateString() ? {} : { month: "short", day: "numeric" };
+  return moment.toLocaleString(language, { ...day, ...parts, hourCycle: "h23" });
 }
 
 export function duration(seconds) {
   if (seconds < 60) return say.seconds(Math.round(seconds));
-  return seconds % 3600 ? say.minutes(Math.round(seconds / 60)) : say.hours(seconds / 3600);
+  if (seconds < 2 * 3600 && seconds !== 3600) return say.minutes(Math.floor(seconds / 60));
+  return seconds < 2 * 86400 ? say.hours(Math.floor(seconds / 3600)) : say.days(Math.floor(seconds / 86400));
 }
 
 export function ago(seconds) {
-  return seconds < 60 ? say.justNow : say.ago(say.minutes(Math.floor(seconds / 60)));
+  return seconds < 60 ? say.justNow : say.ago(duration(seconds));
 }

@@ -33,7 +33,7 @@ from kaoiro.protocols.message_list import (
     newest_user_index,
     text_of,
 )
-from kaoiro.protocols.post_adapter import PostAdapter
+from kaoiro.protocols.post_adapter import PostAdapter, model_in
 from kaoiro.protocols.unread import check_understood
 
 
@@ -136,7 +136,7 @@ class _AnthropicExchange(ListExchange):
         if fields.thread:  # the next request must name an answer that this provider gave
             self.abilities = frozenset({Action.HINT})
         system = text_of(WireMessage(content=fields.system), "\n")
-        self.call = ModelCall(system, structured=bool(constrained))
+        self.call = ModelCall(system, bool(constrained), fields.model or model_in(request.path))
 
     def hint(self, text: str) -> bytes | None:
         user = newest_user_index(self._fields.messages)

@@ -27,7 +27,7 @@ from kaoiro.protocols.message_list import (
     newest_message,
     newest_user_index,
 )
-from kaoiro.protocols.post_adapter import PostAdapter
+from kaoiro.protocols.post_adapter import PostAdapter, model_in
 from kaoiro.protocols.unread import check_understood
 
 
@@ -137,7 +137,7 @@ class _ConverseExchange(ListExchange):
             self._prefill = _text(fields.messages[-1].content, "")
         structured = bool(self._prefill) or _wants_structure(fields)
         self.abilities = BedrockAdapter.abilities - ({Action.REPLY} if structured else set())
-        self.call = ModelCall(_text(fields.system or (), "\n"), structured=structured)
+        self.call = ModelCall(_text(fields.system or (), "\n"), structured, model_in(request.path))
 
     def hint(self, text: str) -> bytes | None:
         fields, user = self._fields, newest_user_index(self._entries)

@@ -25,6 +25,7 @@ from kaoiro.protocols.fields import Conditions, Field
 from kaoiro.protocols.framing import Framing, framing_of
 from kaoiro.protocols.json_edit import put
 from kaoiro.protocols.options import ProtocolOptions
+from kaoiro.staff import Obstacle
 
 _PLACEHOLDER = re.compile(r'"\$(text|conversation)"')
 
@@ -128,6 +129,9 @@ class _CustomExchange(Exchange):
             body = body.rstrip("\n") + "\n\n"
         label = "text/event-stream; charset=utf-8" if events else "application/json"
         return Response(200, label, body.encode())
+
+    def obstacle(self) -> Obstacle | None:
+        return None if self._custom.template else Obstacle.NO_REPLY_TEMPLATE
 
     def answer_parser(self, headers: Mapping[str, str]) -> DocumentAnswerParser | None:
         if self._custom.reply is None:

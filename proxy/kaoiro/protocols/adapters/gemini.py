@@ -31,7 +31,7 @@ from kaoiro.protocols.message_list import (
     WireMessage,
     newest_message,
 )
-from kaoiro.protocols.post_adapter import PostAdapter
+from kaoiro.protocols.post_adapter import PostAdapter, model_in
 from kaoiro.protocols.unread import check_understood
 
 T = TypeVar("T")
@@ -141,7 +141,9 @@ class _GeminiExchange(ListExchange):
             no_text = media and "TEXT" not in media and "1" not in media
             self.abilities = NO_REPLY if structured or no_text else EVERY_ACTION
             system = fields.systemInstruction or fields.system_instruction or _Content()
-            self.call = ModelCall(_text(each(system.parts), "\n"), structured=structured)
+            self.call = ModelCall(
+                _text(each(system.parts), "\n"), structured, model_in(request.path)
+            )
         else:
             check_understood(request, entries)
 

@@ -124,7 +124,7 @@ class _InteractionExchange(ListExchange):
         if self._stateless:
             abilities.add(Action.REROUTE)
         self.abilities = frozenset(abilities)
-        self.call = ModelCall(fields.system_instruction or "", structured=structured)
+        self.call = ModelCall(fields.system_instruction or "", structured, fields.model)
 
     def hint(self, text: str) -> bytes | None:
         given, index = self._fields.input, self.messages[0].index

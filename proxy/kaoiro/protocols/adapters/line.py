@@ -9,8 +9,8 @@ import re
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 
-from msgspec import Struct
-from msgspec.json import Decoder
+from msgspec import Raw, Struct
+from msgspec.json import Decoder, encode
 
 from kaoiro.conversation.outcome import Action
 from kaoiro.conversation.turn import Role
@@ -27,6 +27,7 @@ from kaoiro.protocols.base import (
 )
 from kaoiro.protocols.documents import decode
 from kaoiro.protocols.options import ProtocolOptions
+from kaoiro.staff import Obstacle
 
 _OUTBOUND = re.compile(r"/v2/bot/message/(reply|push)$")
 
@@ -67,17 +68,19 @@ class _Sending(Struct, rename="camel", gc=False):
 
 
 _WEBHOOK = Decoder(_Webhook)
+_FIELDS, _ITEMS = Decoder(dict[str, Raw]), Decoder(list[Raw])
 _SENDING = Decoder(_Sending)
 
 
 class LineAdapter(Adapter):
     name = "line"
-    # No reply: that takes the bot's access token, and would spend its single-use reply token.
+    # No reply: that would spend the bot's single-use reply token. Staff answer by push.
     abilities = frozenset({Action.HINT, Action.REROUTE})
 
     def __init__(self, options: ProtocolOptions) -> None:
         secret = options.line_channel_secret
         self._secret = secret.get_secret_value().encode() if secret else None
+        self._can_push = options.line_channel_token is not None
 
     def claims(self, request: Request) -> bool:
         return request.method == "POST" and (
@@ -88,23 +91,53 @@ class LineAdapter(Adapter):
         if "X-Line-Signature" not in request.headers:
             return _OutboundExchange(request)
         if self._secret is not None:
-            expected = base64.b64encode(hmac.digest(self._secret, request.body, "sha256"))
+            expected = _signature(self._secret, request.body)
             given = request.headers["X-Line-Signature"].encode(errors="replace")
             if not hmac.compare_digest(expected, given):
                 raise Unreadable("bad_signature")
         webhook = decode(request.body, _WEBHOOK)
-        events = sorted(webhook.events, key=lambda event: event.timestamp)
-        found = (_received(event, webhook.destination) for event in events)
-        exchange = Exchange()
-        exchange.messages = [turn for turn in found if turn]
-        exchange.abilities = self.abilities
-        standby = any(event.mode == "standby" for event in events)
-        if standby or len({turn.conversation for turn in exchange.messages}) > 1:
-            exchange.abilities -= {Action.REROUTE}  # It would take everyone in the batch along.
-        return exchange
+        return _WebhookExchange(request.body, webhook, self._secret if self._can_push else None)
 
     def error(self, status: int, message: str) -> Response:
         return json_response({"message": message}, status)
+
+
+def _signature(secret: bytes, body: bytes) -> bytes:
+    return base64.b64encode(hmac.digest(secret, body, "sha256"))
+
+
+class _WebhookExchange(Exchange):
+    abilities = LineAdapter.abilities
+
+    def __init__(self, body: bytes, webhook: _Webhook, secret: bytes | None) -> None:
+        """`secret` is given only if staff can answer, which needs the channel's token too."""
+        self._body, self._webhook, self._secret = body, webhook, secret
+        events = sorted(webhook.events, key=lambda event: event.timestamp)
+        found = (_received(event, webhook.destination) for event in events)
+        self.messages = [turn for turn in found if turn]
+        standby = any(event.mode == "standby" for event in events)
+        if standby or len({turn.conversation for turn in self.messages}) > 1:
+            self.abilities -= {Action.REROUTE}  # It would take everyone in the batch along.
+
+    def obstacle(self) -> Obstacle | None:
+        return None if self._secret else Obstacle.NO_LINE_TOKEN
+
+    def receipt(self) -> Response:
+        return json_response({})
+
+    def without(self, withheld: Sequence[Message]) -> tuple[bytes, Mapping[str, str]] | None:
+        """Other users' events go on, byte for byte, under a new signature."""
+        assert self._secret, "nothing is withheld where staff cannot answer"
+        ours = {(message.address, message.message_id, message.user) for message in withheld}
+        fields, left = _FIELDS.decode(self._body), []
+        for event, raw in zip(self._webhook.events, _ITEMS.decode(fields["events"]), strict=True):
+            message = _received(event, self._webhook.destination)
+            if not message or (message.address, message.message_id, message.user) not in ours:
+                left.append(raw)
+        body = encode({**fields, "events": left})
+        return (
+            (body, {"X-Line-Signature": _signature(self._secret, body).decode()}) if left else None
+        )
 
 
 class _OutboundExchange(Exchange):
@@ -156,6 +189,7 @@ def _received(event: _LineEvent, bot: str) -> Message | None:
         silent=not text,
         withdraws=withdraws,
         reference=chat,
+        address=chat,
     )
 
 

@@ -76,7 +76,7 @@ class _OllamaExchange(ListExchange):
         if message := newest_message(self._messages, request):
             self.messages = (message,)
             self.abilities = NO_REPLY if fields.format else EVERY_ACTION
-            self.call = ModelCall(system_prompt(self._messages), structured=bool(fields.format))
+            self.call = ModelCall(system_prompt(self._messages), bool(fields.format), fields.model)
         else:
             check_understood(request, self._messages)
 

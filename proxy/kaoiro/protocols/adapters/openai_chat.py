@@ -166,7 +166,9 @@ class _ChatExchange(ListExchange):
             self.messages = (message,)
             prose = fields.allow_prose(fields.response_format)
             self.abilities = EVERY_ACTION if prose and not fields.audio else NO_REPLY
-            self.call = ModelCall(system_prompt(fields.messages), structured=not prose)
+            self.call = ModelCall(
+                system_prompt(fields.messages), structured=not prose, model=fields.model
+            )
         else:
             check_understood(request, fields.messages)
 

@@ -42,6 +42,7 @@ from kaoiro.protocols.message_list import (
 )
 from kaoiro.protocols.post_adapter import PostAdapter
 from kaoiro.protocols.unread import check_understood
+from kaoiro.staff import Obstacle
 
 _OURS = "resp_kaoiro"
 _MOST_UNANSWERED = 4096
@@ -169,7 +170,7 @@ class _ResponsesExchange(ListExchange):
                 abilities.add(Action.REROUTE)
             self.abilities = frozenset(abilities)
             system = fields.instructions if isinstance(fields.instructions, str) else ""
-            self.call = ModelCall(system + system_prompt(entries), structured=not prose)
+            self.call = ModelCall(system + system_prompt(entries), not prose, fields.model)
         else:
             check_understood(request, entries)
 
@@ -304,6 +305,11 @@ class _ResponsesAnswerParser(DocumentAnswerParser):
                 self.add_text(text_of(item))
 
 
+class _FrameExchange(_ResponsesExchange):
+    def obstacle(self) -> Obstacle:
+        return Obstacle.RESPONSES_SOCKET
+
+
 class _Lane:
     """The requests of one `stream_id`, which the provider answers in their order."""
 
@@ -321,7 +327,7 @@ class _ResponsesFrameParser(FrameParser):
         self._asked = self._unanswered = 0
 
     def from_user(self, frame: str) -> Exchange | None:
-        exchange = _ResponsesExchange(replace(self._request, body=frame.encode()), self._position)
+        exchange = _FrameExchange(replace(self._request, body=frame.encode()), self._position)
         if exchange.fields.type != "response.create":
             return None
         # A frame has no headers, so it can carry only a hint that fits in the body.

@@ -32,6 +32,7 @@ from kaoiro.protocols.fields import Field
 from kaoiro.protocols.json_edit import put
 from kaoiro.protocols.options import ProtocolOptions
 from kaoiro.protocols.unread import looks_like_chat
+from kaoiro.staff import Obstacle
 
 _SEPARATOR = b"\x1e"
 _EVENT = re.compile(rb"42(/[^,]*,)?(\d*)(?=\[)")
@@ -41,7 +42,8 @@ class _SocketIOEvent(NamedTuple):
     name: object
     data: Any
     namespace: bytes
-    wants_ack: bool
+    ack: bytes
+    """The number under which the sender awaits an acknowledgement, if it does."""
     start: int
     """Where the JSON begins in the packet."""
 
@@ -52,7 +54,7 @@ def _event(packet: bytes) -> _SocketIOEvent | None:
         return None
     items: list[Any] = decode(packet[head.end() :], ANY)
     name, data, *_ = [*items, None, None]
-    return _SocketIOEvent(name, data, head[1] or b"", bool(head[2]), head.end())
+    return _SocketIOEvent(name, data, head[1] or b"", head[2], head.end())
 
 
 class SocketIOAdapter(Adapter):
@@ -128,7 +130,7 @@ class _Packets(Exchange):
         self, transport: _SocketIOFrameParser, packets: list[bytes], *, can_reply: bool
     ) -> None:
         self._options = options = transport.options
-        self._packets = packets
+        self._packets, self._can_reply = packets, can_reply
         messages = []
         for index, packet in enumerate(packets):
             event = _event(packet)
@@ -146,7 +148,7 @@ class _Packets(Exchange):
             if self._field.can_be_set(self._event.data):
                 self.abilities |= {Action.HINT}
             # A reply is one frame, which leaves no room for an acknowledgement.
-            if can_reply and not self._event.wants_ack:
+            if can_reply and not self._event.ack:
                 self.abilities |= {Action.REPLY}
 
     def hint(self, text: str) -> bytes | None:
@@ -161,6 +163,13 @@ class _Packets(Exchange):
     def reply(self, text: str) -> Response:
         event = json.encode([self._options.socketio_bot_event, {"text": text}])
         return Response(200, "text/plain", b"42" + self._event.namespace + event)
+
+    def obstacle(self) -> Obstacle | None:
+        return None if self._can_reply else Obstacle.POLLING
+
+    def receipt(self) -> Response | None:
+        namespace, ack = self._event.namespace, self._event.ack
+        return Response(200, "text/plain", b"43%b%b[]" % (namespace, ack)) if ack else None
 
 
 class _Poll(Exchange):
