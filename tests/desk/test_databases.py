@@ -85,7 +85,7 @@ def test_a_frozen_database_does_not_hold_up_the_shutdown(bot, server):
 
 @pytest.fixture(scope="module", params=["file", "postgresql"])
 def worked(request, bot, server, tmp_path_factory):
-    """A proxy that still runs, with two versions, ratings and reviews in its history and its log."""
+    """A running proxy, with two versions, ratings and reviews in its history and its log."""
     home = tmp_path_factory.mktemp("worked")
     history = home / "h.db" if request.param == "file" else server.new_database()
     flags = "--history", history, "--log", home / "chat.jsonl", "--text", "masked"

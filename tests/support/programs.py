@@ -235,7 +235,7 @@ class _Postgres(Server):
 
 
 def postgres(*settings):
-    """It refuses to run as root, so it then runs as nobody, in a directory that nobody can reach."""
+    """It refuses to run as root, so it then runs as the user nobody, in a home of its own."""
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     initdb = Path(program("initdb", *map(str, debian))).resolve()
     home, port = Path(tempfile.mkdtemp(prefix="postgres-")), free_port()

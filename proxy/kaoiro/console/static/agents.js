@@ -16,7 +16,7 @@ export function showAgents({ setup, live }) {
     ? ["urgent", "alarm", say.inNeed(inNeed)]
     : idle
       ? ["idle", "wait", say.waiting]
-      : ["good", "check", say.noneInNeed];
+      : ["good", "check", held ? say.noneWaiting : say.noneInNeed];
   byId("headline").className = `headline ${look}`;
   show(byId("headline"), icon(sign), words, held > 0 && h("small", say.beingHelped(held)));
   document.title = inNeed ? `(${inNeed}) kaoiro` : "kaoiro";
@@ -44,7 +44,7 @@ function card(agent, window, now, reach) {
       agent.utterances > 0 &&
         h(
           "dl",
-          figure(say.engagement, percent(agent.engagement), say.engagementHelp),
+          figure(say.engagementPerTurn, percent(agent.engagement), say.engagementHelp),
           figure(say.userTurns, count(agent.utterances)),
         ),
     ),
@@ -90,8 +90,8 @@ function trend({ trend: steps, span, step }, now, reach) {
     marks.push(dot(point, i === steps.length - 1 ? 4 : alone ? 2.5 : 0.1, title, tone(attitude)));
   });
   const ticks = [
-    { x: 0, words: clock(now - span), anchor: "start" },
-    { x: 0.5, words: clock(now - span / 2) },
+    { x: 0, words: clock(now - span, { dated: false }), anchor: "start" },
+    { x: 0.5, words: clock(now - span / 2, { dated: false }) },
     { x: 1, words: say.now, anchor: "end" },
   ];
   return plot({ label: say.trend, runs, marks, ticks, reach });

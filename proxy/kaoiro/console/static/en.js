@@ -35,6 +35,7 @@ export default {
 
   inNeed: (n) => `${plural(n, "conversation needs", "conversations need")} a person`,
   noneInNeed: "Nobody needs a person right now",
+  noneWaiting: "Nobody else is waiting",
   waiting: "Waiting for the first conversation",
 
   unread: (n, time) => `${plural(n, "chat message", "chat messages")} went unread in the last ${time}`,
@@ -58,6 +59,7 @@ export default {
   agents: "Agents",
   attitude: "Attitude",
   engagement: "Engagement",
+  engagementPerTurn: "Engagement per turn",
   engagementHelp: "The share of user turns that show feeling",
   userTurns: "User turns",
   lastSpan: (time) => `Attitude per turn, last ${time}`,

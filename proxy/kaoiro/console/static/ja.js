@@ -33,6 +33,7 @@ export default {
 
   inNeed: (n) => `人の対応が必要な会話が ${n.toLocaleString("ja")} 件あります`,
   noneInNeed: "いま人の対応が必要な会話はありません",
+  noneWaiting: "ほかに対応待ちはありません",
   waiting: "最初の会話を待っています",
 
   unread: (n, time) => `直近${time}に、分析できなかったメッセージが ${n.toLocaleString("ja")} 件あります`,
@@ -56,6 +57,7 @@ export default {
   agents: "エージェント",
   attitude: "態度",
   engagement: "エンゲージメント",
+  engagementPerTurn: "発話ごとのエンゲージメント",
   engagementHelp: "感情が表れたユーザー発話の割合",
   userTurns: "発話数",
   lastSpan: (time) => `発話ごとの態度（直近${time}）`,

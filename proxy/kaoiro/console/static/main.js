@@ -28,7 +28,7 @@ let costly = { path: null, at: 0 };
 function redraw() {
   const main = document.querySelector("main");
   const ready = state.live && !state.locked;
-  main.hidden = !ready;
+  main.hidden = byId("tabs").hidden = !ready;
   main.classList.toggle("stale", Boolean(state.trouble));
   byId("sign-in").hidden = !state.locked;
   show(byId("token-error"), state.locked && session.get("token") && say.tokenWrong);

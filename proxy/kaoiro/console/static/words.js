@@ -40,10 +40,10 @@ export function signed(value) {
 export const percent = (share) => `${Math.round(share * 100)}%`;
 export const count = (number) => number.toLocaleString(language);
 
-export function clock(at, { seconds = false } = {}) {
+export function clock(at, { seconds = false, dated = true } = {}) {
   const parts = { hour: "2-digit", minute: "2-digit", second: seconds ? "2-digit" : undefined };
   const moment = new Date(at * 1000);
-  const day = moment.toDateString() === new Date().toDateString() ? {} : { month: "short", day: "numeric" };
+  const day = !dated || moment.toDateString() === new Date().toDateString() ? {} : { month: "short", day: "numeric" };
   return moment.toLocaleString(language, { ...day, ...parts, hourCycle: "h23" });
 }
 
