@@ -20,7 +20,7 @@ from urllib.parse import urlencode
 from msgspec.structs import replace
 from sqlalchemy import func, select
 
-from kaoiro.conversation import Role
+from kaoiro.conversation import Alarm, AlarmKind, Role
 from kaoiro.evaluation.scoring import score
 from kaoiro.history import retention, schema, writes
 from kaoiro.history.database import Database
@@ -33,6 +33,7 @@ from tests.support.servers import proxy
 from training.corpora import corpus_path
 
 TARGET, SECRET, DAY = 0.2, "benchmark", 86400
+ASKS = Alarm(AlarmKind.HANDOFF_REQUEST, ("user_asks_for_person",))
 TURNS_EACH = 10  # as in a support chat; the corpora's chats are longer
 OLD_WORD = "限定セール"  # said in many chats, but only on the first three days
 
@@ -57,7 +58,9 @@ def entries(turns, now):
                 entry.text += f"注文番号はA-{number:07}です。"
             if turn.turn.role is Role.USER and number < total // 10:
                 entry.text += OLD_WORD
-            alarmed |= bool(turn.outcome.alarms)
+            if number % 20 == 0 and index == 4:
+                entry.outcome = replace(turn.outcome, alarms=(ASKS,))
+            alarmed |= bool(entry.outcome.alarms)
             yield entry
         if alarmed and number < total * 0.99:
             handled = StaffAction(StaffActionKind.MARK_HANDLED)
@@ -123,6 +126,7 @@ def measure(location, scan, conversations):
             "a common word": {"q": "温泉"},
             "the commonest word": {"q": "です"},
             "two words": {"q": "温泉 朝食"},
+            "common words that seldom meet": {"q": "温泉 駐車場 京都"},
             "a word of four weeks ago": {"q": OLD_WORD},
             "a common word, of a rare agent": {"q": "温泉", "agent": "rare"},
         }
@@ -160,7 +164,11 @@ def main():
 
         if not count(schema.conversations):
             fill(database, arguments.turns)
-        if database.path:
+        if not database.path:  # as autovacuum does soon, in a database that is in use
+            with database.reading() as connection:
+                connection.execution_options(isolation_level="AUTOCOMMIT")
+                connection.exec_driver_sql("VACUUM ANALYZE")
+        else:
             print(f"the file has {database.path.stat().st_size / 1e6:,.0f} MB")
         scan = timed(lambda: count(schema.texts, schema.texts.c.folded.contains("返金保証")), 3)[0]
         print(f"a scan of {count(schema.texts):,} texts takes {scan:.3f} s")

@@ -27,6 +27,9 @@ services:
       KAOIRO_HOLDOUT: ${KAOIRO_HOLDOUT:-}
       KAOIRO_WEBHOOK: ${KAOIRO_WEBHOOK:-}
       KAOIRO_SECRET: ${KAOIRO_SECRET:-}
+      KAOIRO_TEXT: ${KAOIRO_TEXT:-}
+      KAOIRO_HISTORY: ${KAOIRO_HISTORY:-}
+      KAOIRO_DESK_TOKEN: ${KAOIRO_DESK_TOKEN:-}
       KAOIRO_ADMIN_TOKEN: ${KAOIRO_ADMIN_TOKEN:-}
       KAOIRO_ADMIN_HOST: 0.0.0.0
       KAOIRO_METRICS_OPEN: "true"
@@ -37,6 +40,8 @@ services:
     extra_hosts:
       - host.docker.internal:host-gateway # for an agent that runs on the host
     depends_on: [mosquitto]
+    volumes:
+      - history:/data
     read_only: true
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
@@ -83,5 +88,6 @@ services:
     restart: unless-stopped
 
 volumes:
+  history:
   mosquitto:
   prometheus:

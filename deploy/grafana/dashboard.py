@@ -60,7 +60,7 @@ def each_agent(board):
     board.put(
         panels.dial({attitude: q.attitude()}, -1, 1, steps, absent).decimals(2),
         (0, 0, 4, 6),
-        ("Attitude", "態度"),
+        ("Attitude per turn", "発話ごとの態度"),
         (
             "How users regard the agent, from -1 to 1: the mean after each turn in the window.",
             "ユーザーのエージェントへの態度（-1〜1）。集計期間内の各発話後の値の平均です。",
@@ -84,7 +84,7 @@ def each_agent(board):
         .unit("percentunit")
         .decimals(0),
         (7, 0, 4, 6),
-        ("Engagement", "エンゲージメント"),
+        ("Engagement per turn", "発話ごとのエンゲージメント"),
         (
             "The share of user turns that are emotive. Anger counts as much as joy.",
             "感情的な発話の割合。怒りも喜びも同じように数えます。",

@@ -1,7 +1,6 @@
 """The history of a running proxy: through an outage, and read by the commands."""
 
 import contextlib
-import json
 import time
 
 import pytest
@@ -134,7 +133,7 @@ def test_versions_are_compared_and_feedback_reaches_calibrate(worked, tmp_path):
     for source in worked.history, worked.home / "chat.jsonl":
         result = kaoiro("calibrate", source, "-o", tmp_path / "profile.json", "--json").json
         assert result["refit"]["conversations"] == 60
-        assert json.dumps(result["reviews"]).count("1") >= 1
+        assert result["reviews"] == {"right": 0, "wrong": 0, "other": 1}
         assert not result["written"] and not (tmp_path / "profile.json").exists()  # it fits already
 
 

@@ -194,8 +194,9 @@ SAID = [
 
 
 @both_dialects
-@pytest.mark.parametrize("common", [1, words.COMMON])
-async def test_words_are_found_with_and_without_the_index(place, common, monkeypatch):
+@pytest.mark.parametrize(("common", "scanned"), [(1, 1), (1, 100), (words.COMMON, 100)])
+async def test_words_are_found_with_and_without_the_index(place, common, scanned, monkeypatch):
+    monkeypatch.setattr(queries, "_SCANNED", (scanned, 2 * scanned))
     monkeypatch.setattr(words, "COMMON", common)
     history = place()
     await tell(

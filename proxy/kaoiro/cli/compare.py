@@ -32,7 +32,7 @@ def compare(
     logs: Logs,
     loader: LogLoader,
     by: Annotated[
-        By | None, typer.Option(help="What to compare. By default, the first of these that varies.")
+        By | None, typer.Option(help="What to compare. By default, one of these that varies.")
     ] = None,
     baseline: Annotated[
         str | None, typer.Option(metavar="NAME", help="The one to compare against.")

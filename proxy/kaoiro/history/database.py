@@ -140,6 +140,7 @@ def _sqlite(path: Path | None) -> Engine:
             path or ":memory:", _BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
         connection.execute("PRAGMA synchronous=NORMAL")
+        connection.execute("PRAGMA temp_store=MEMORY")  # a container's disk may be read-only
         if path:
             connection.execute("PRAGMA secure_delete=ON")
             connection.execute("PRAGMA cache_size=-16000")

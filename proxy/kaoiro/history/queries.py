@@ -22,13 +22,13 @@ from sqlalchemy import (
 from kaoiro.errors import UsageError
 from kaoiro.history import words
 from kaoiro.history.entries import EntryKind, HistoryEntry, decode
-from kaoiro.history.schema import TagKind, conversations, entries, tags, tallies, texts
+from kaoiro.history.schema import TagKind, conversations, entries, tags, tallies
 from kaoiro.history.summary import TAKEN_OVER_RANK, ConversationState, ConversationSummary
 from kaoiro.history.writes import decode_summary, id_starts_with
 from kaoiro.transcripts.period import ALL_TIME, Period
 
 _OUR_ID = re.compile("[0-9a-f]{8,32}")  # the console shows the first eight characters
-_MOST_WORDS = 8
+_SCANNED = 1000, 6000  # conversations that are read for a common word, before the index is asked
 _Cursor = tuple[
     Annotated[int, msgspec.Meta(ge=0, le=100)],
     float,
@@ -76,13 +76,13 @@ def page(
     connection: Connection, wanted: Filter, limit: int, cursor: str | None, *, by_words: bool
 ) -> tuple[list[ConversationSummary], str | None]:
     """Those who wait come first. Also gives the cursor of the next page, if there is one."""
-    query = select(*_ORDER).where(*conditions(wanted))
-    if wanted.query:
-        query = query.where(_search(connection, wanted, by_words=by_words))
+    listed = select(*_ORDER).where(*conditions(wanted)).order_by(*(c.desc() for c in _ORDER))
     if cursor:
-        query = query.where(tuple_(*_ORDER) < _position(cursor))
-    query = query.order_by(*(column.desc() for column in _ORDER)).limit(limit + 1)
-    rows = connection.execute(query).all()
+        listed = listed.where(tuple_(*_ORDER) < _position(cursor))
+    if wanted.query:
+        rows = _search(connection, listed, wanted, limit + 1, by_words=by_words)
+    else:
+        rows = connection.execute(listed.limit(limit + 1)).all()
     found = {each.id: each for each in summaries(connection, _c.id.in_([r.id for r in rows]))}
     last = tuple(rows[limit - 1]) if len(rows) > limit else None
     following = last and base64.urlsafe_b64encode(msgspec.json.encode(last)).decode().rstrip("=")
@@ -164,35 +164,43 @@ def _by_names(names: Names) -> list[Select[Any]]:
     ]
 
 
-def _search(connection: Connection, wanted: Filter, *, by_words: bool) -> ColumnElement[bool]:
+def _search(
+    connection: Connection,
+    listed: "Select[int, float, str]",
+    wanted: Filter,
+    most: int,
+    *,
+    by_words: bool,
+) -> Sequence[Any]:
     """The query is one of the conversation's ids, or each of its words is in one of the turns."""
     names, query = wanted.names, wanted.query
     if _OUR_ID.fullmatch(query):
         names = Names([*names.keys, query], names.aliases, [*names.users, query])
-    found = _by_names(names)
-    sought = dict.fromkeys(words.folded(query).split() if by_words else ())
-    if len(sought) > _MOST_WORDS:
-        raise UsageError(f"q: search for {_MOST_WORDS} words at most")
-    counts = {word: words.candidates(connection, word) for word in sought}
-    if counts and min(counts.values()) >= words.COMMON:
-        return or_(_c.id.in_(union_all(*found)), and_(*(_holds(_c.id, word) for word in sought)))
-    if counts:
-        rarest, *others = sorted(counts, key=counts.__getitem__)
-        found.append(
-            select(texts.c.conversation).where(
-                words.may_hold(connection, rarest),
-                texts.c.folded.contains(rarest, autoescape=True),
-                *(_holds(texts.c.conversation, word) for word in others),
-            )
-        )
-    return _c.id.in_(union_all(*found))
+    by_name = _by_names(names)
+    sought = words.rarest_first(connection, query) if by_words else {}
 
+    def find(*said: ColumnElement[bool], end: Any = None) -> Sequence[Any]:
+        scan = listed.where(or_(_c.id.in_(union_all(*by_name)), and_(*said)))
+        scan = scan.where(tuple_(*_ORDER) > tuple(end)) if end else scan
+        return connection.execute(scan.limit(most)).all()
 
-def _holds(conversation: ColumnElement[str], word: str) -> ColumnElement[bool]:
-    """With a LIMIT, PostgreSQL asks for each row in turn and does not first read every text."""
-    said = texts.alias()
-    holding = said.c.conversation == conversation, said.c.folded.contains(word, autoescape=True)
-    return select(said.c.number).where(*holding).limit(1).scalar_subquery().is_not(None)
+    if sought and min(sought.values()) >= words.COMMON:
+        # Common words soon fill the page, unless they seldom meet, or were common only long ago.
+        said = [words.said_in(_c.id, word) for word in sought]
+        for scanned in _SCANNED:
+            end = connection.execute(listed.offset(scanned).limit(1)).first()
+            if len(rows := find(*said, end=end)) == most or end is None:
+                return rows
+            if len(rows) * _SCANNED[-1] < most * scanned:
+                break
+        if not words.grams(rarest := next(iter(sought))):
+            return find(*said)
+        if len(sought) > 1:
+            unindexed = _c.id + ""  # so that the list is read in order, and no further than needed
+            return find(unindexed.in_(words.conversations_with(connection, [rarest])), *said[1:])
+    by_word = [words.conversations_with(connection, [*sought])] if sought else []
+    found = _c.id.in_(union_all(*by_name, *by_word))
+    return connection.execute(listed.where(found).limit(most)).all()
 
 
 def _position(cursor: str) -> tuple[int, float, str]:

@@ -142,7 +142,8 @@ def compare(
 
 def _what_differs(samples: Sequence[Sample], named: Sequence[str]) -> str:
     differing = {}
-    for field in ("agent", "version", "arm"):
+    # The proxy gives every chat a version, if only its model's name. A hold-out was set up to test.
+    for field in ("agent", "arm", "version") if samples[0].live else ("agent", "version", "arm"):
         if len(names := {getattr(each, field) for each in samples} - {None}) > 1:
             differing[field] = names
     if not differing:

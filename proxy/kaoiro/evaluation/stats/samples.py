@@ -63,6 +63,8 @@ class Sample(Struct, frozen=True):
     file: str | None = None
     paper: bool = False
     judged: bool = False
+    live: bool = False
+    """It is from the proxy's own log or history."""
 
 
 def refuse_replayed(scored: Scored) -> None:
@@ -97,7 +99,9 @@ def sample(scored: Scored, keywords: Keywords | None = None, file: str | None = 
     values |= {RATING + item: rating for item, rating in scored.ratings.items()}
     arm = scored.arm and scored.arm.value
     named = scored.user, scored.version, arm, file
-    return Sample(scored.id, scored.agent, values, *named, scored.paper, bool(scored.verdicts))
+    live = any(line.recorded for line in scored.conversation.lines[:1])
+    judged = bool(scored.verdicts)
+    return Sample(scored.id, scored.agent, values, *named, scored.paper, judged, live)
 
 
 def of_agents(samples: Iterable[Sample], agents: Sequence[str]) -> list[Sample]:
