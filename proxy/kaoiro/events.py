@@ -15,7 +15,7 @@ from kaoiro.conversation.turn import Role
 from kaoiro.conversation.verdict import Cause, Resolution
 from kaoiro.observation import Observation, Status
 from kaoiro.privacy import TextPolicy
-from kaoiro.staff import Speaker, StaffActionKind
+from kaoiro.staff import Obstacle, Speaker, StaffActionKind
 from mlask import Emotion, Polarity
 
 
@@ -141,6 +141,7 @@ class DeskEvent(Event):
     rating: float | None
     alarm: str | None
     correct: bool | None
+    obstacle: Obstacle | None
 
 
 class TrendEvent(Event):
@@ -262,6 +263,7 @@ def desk_event(seen: Observation, policy: TextPolicy) -> DeskEvent:
         rating=action.rating,
         alarm=action.review.alarm if action.review else None,
         correct=action.review.correct if action.review else None,
+        obstacle=action.obstacle,
     )
 
 

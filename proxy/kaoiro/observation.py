@@ -70,6 +70,8 @@ class Observation(Struct, frozen=True, dict=True):
     """Set on an agent's turn that staff or kaoiro gave during a takeover."""
     staff: str = ""
     """The name of the person who gave it."""
+    delivers: tuple[float, ...] = ()
+    """The times of the staff's messages that it holds."""
     agent_version: str | None = None
     user_reference: str | None = None
     """The user's own id. As with `reference`, the operator must opt in."""

@@ -11,8 +11,8 @@ from prometheus_client import CollectorRegistry, generate_latest
 
 from kaoiro.config import Settings
 from kaoiro.conversation import Action, Reader, Role, load_profile
-from kaoiro.desk.actions import Actions
-from kaoiro.desk.cases import Cases
+from kaoiro.desk.actions import Actions, observation_of
+from kaoiro.desk.cases import Cases, case_of
 from kaoiro.desk.courier import Courier
 from kaoiro.errors import UsageError
 from kaoiro.history import queries
@@ -29,12 +29,14 @@ from kaoiro.observation import KEY_LENGTH, Sink
 from kaoiro.pipeline.deletion import delete
 from kaoiro.pipeline.pipeline import Pipeline
 from kaoiro.pipeline.posted import Assessment, PostedTurn, assess
+from kaoiro.pipeline.record import Record
 from kaoiro.pipeline.route import LiveRoute
 from kaoiro.privacy import TextPolicy
 from kaoiro.sinks.log import LogSink
 from kaoiro.sinks.metrics import Metrics
 from kaoiro.sinks.mqtt import MqttSink
 from kaoiro.sinks.webhook import WebhookSink
+from kaoiro.staff import StaffAction, StaffActionKind
 from kaoiro.stores.base import Store, StoreError
 from kaoiro.stores.encryption import RecordCipher
 from kaoiro.stores.memory import MemoryStore
@@ -93,7 +95,7 @@ class Service:
             self.current.reader,
             self.metrics,
             self.sinks,
-            self._erase,
+            self._withdraw,
             limits,
             acting=settings.act,
         )
@@ -162,6 +164,13 @@ class Service:
     async def _kept_turns(self, name: str) -> list[tuple[int, Role, str, bool]]:
         turns = current_turns(await self.history.read(lambda db: entries_of(db, name, _RECALLED)))
         return [(t.index, t.role, t.text, t.failed) for t in turns if t.text is not None]
+
+    def _withdraw(self, record: Record) -> None:
+        """The user took a message back. The desk must still show that the bot is silent."""
+        self._erase(record.key)
+        if held := record.takeover:
+            action = StaffAction(StaffActionKind.TAKE_OVER, held.name, held.until)
+            self.history.publish(observation_of(case_of(record), action))
 
     def _erase(self, key: str) -> None:
         if self.judge:
@@ -244,6 +253,8 @@ def _database(settings: Settings) -> Database:
     database = Database(location.get_secret_value() if location else None)
     if database.in_memory or database.path:
         database.open()
+    elif settings.act and not settings.store:
+        logger.warning("if there are several replicas, a takeover needs --store to reach them all")
     return database
 
 

@@ -22,26 +22,6 @@ class StaffActionKind(StrEnum):
     REVIEW = "review"
 
 
-class AlarmReview(Struct, frozen=True):
-    alarm: str
-    """The id of the alarm's event."""
-    kind: AlarmKind
-    tier: Tier
-    correct: bool
-
-
-class StaffAction(Struct, frozen=True, omit_defaults=True):
-    """Something done to a conversation at the desk. The text of a message or hint goes apart."""
-
-    kind: StaffActionKind
-    name: str = ""
-    """As the person gave it."""
-    until: float | None = None
-    """When the takeover will end by itself."""
-    rating: float | None = None
-    review: AlarmReview | None = None
-
-
 class Speaker(StrEnum):
     """Who answered in the agent's place during a takeover."""
 
@@ -68,16 +48,53 @@ class Obstacle(StrEnum):
     RESPONSES_SOCKET = "responses_socket"
     NO_ROUTE = "no_route"
     CONTINUED = "continued"
+    LOOKALIKE = "lookalike"
+
+
+class AlarmReview(Struct, frozen=True):
+    alarm: str
+    """The id of the alarm's event."""
+    kind: AlarmKind
+    tier: Tier
+    correct: bool
+
+
+class StaffAction(Struct, frozen=True, omit_defaults=True):
+    """Something done to a conversation at the desk. The text of a message or hint goes apart."""
+
+    kind: StaffActionKind
+    name: str = ""
+    """As the person gave it."""
+    until: float | None = None
+    """When the takeover will end by itself."""
+    rating: float | None = None
+    review: AlarmReview | None = None
+    obstacle: Obstacle | None = None
+    """What ended the takeover before its time."""
+
+
+class Reach(Struct, frozen=True, omit_defaults=True, gc=False):
+    """Whether and how staff can answer the user, as their latest exchange showed."""
+
+    channel: Channel = Channel.REQUEST
+    obstacle: Obstacle | None = None
+    address: bytes = b""
+    """The id of a LINE chat, encrypted, or the number that we gave the user's WebSocket."""
+    named: bool = False
+    """The client names the conversation, so no request without that name is part of it."""
+    credential: str = ""
+    """The keyed hash of the credential that the agent last accepted."""
+    rotates: bool = False
+    """The agent has accepted several credentials."""
+    wrapped: bool = False
+    """The agent's last answer had a layout that the app takes apart, such as <answer>…</answer>."""
 
 
 class Contact(Struct, frozen=True, omit_defaults=True, gc=False):
     """Enough to know the user again, and to reach them, after the store has forgotten them."""
 
-    channel: Channel = Channel.REQUEST
-    obstacle: Obstacle | None = None
+    reach: Reach = Reach()
     asked: str = ""
     answered: str = ""
     aliases: tuple[str, ...] = ()
     """These three are the record's keyed hashes."""
-    address: bytes = b""
-    """The id of a LINE chat, encrypted."""

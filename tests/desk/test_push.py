@@ -96,6 +96,25 @@ async def test_a_user_on_a_socket_is_asked_to_wait_once_and_told_when_nobody_com
             assert await answer(user) == BOT
 
 
+async def test_a_socket_is_found_after_a_long_wait_among_others_and_after_a_reconnection():
+    idle = {"KAOIRO_LIMITS__CONVERSATION_SECONDS": "3"}
+    async with socket_bot([]) as url, aiohttp.ClientSession() as session:
+        with proxy("--upstream", url, *ACTING, **CUSTOM, **TEMPLATE, **idle) as served:
+            gateway = await session.ws_connect(served.url)
+            for name in "first", "second":
+                await gateway.send_json({"id": name, "text": ASKS})
+                await answer(gateway)
+            await asyncio.sleep(3.2)  # the store forgets them
+            act(served, "first", "takeover")
+            act(served, "first", "messages", text=STAFF)
+            assert await answer(gateway) == STAFF
+            await gateway.close()
+            act(served, "first", "messages", text="もう一点ございます。")
+            again = await session.ws_connect(served.url)
+            await again.send_json({"id": "first", "text": "もしもし"})
+            assert await answer(again) == "もう一点ございます。"
+
+
 def test_a_custom_protocol_without_a_template_says_what_it_needs():
     with agent() as bot, proxy("--upstream", bot.url, *ACTING, **CUSTOM) as served:
         fetch(served.url + "/chat", {"id": "a", "text": ASKS})
@@ -145,12 +164,12 @@ def signature(body):
 def webhook(served, *said):
     events = [
         {
-            "type": "message",
+            "type": "unsend" if text == "unsend" else "message",
             "timestamp": 1,
             "source": {"type": "user", "userId": user},
             "webhookEventId": f"{user}-{text}",
             "replyToken": f"token-{user}-{text}",
-            "message": {"type": "text", "id": "1", "text": text},
+            "message": {"type": "image" if text == "image" else "text", "id": "1", "text": text},
         }
         for user, text in said
     ]
@@ -220,6 +239,21 @@ def test_a_line_user_is_asked_to_wait(line):
         act(served, "Uhanako", "takeover")
         webhook(served, ("Uhanako", "もしもし"))
         assert eventually(lambda: line.seen)[0].json["messages"][0]["text"] == HOLDING_REPLY
+
+
+def test_staff_see_that_a_picture_came_and_an_unsent_message_is_gone(line):
+    with agent() as bot, proxy("--upstream", bot.url, *ACTING, **line.settings) as served:
+        webhook(served, ("Uhanako", ASKS))
+        act(served, "Uhanako", "takeover", name="佐藤")
+        webhook(served, ("Uhanako", "image"))
+        assert [turn["length"] for turn in shown(served, "Uhanako")["turns"]][1:] == [0]
+        for text in "暗証番号は青い空", "unsend":
+            webhook(served, ("Uhanako", text))
+        found = shown(served, "Uhanako")
+        assert (found["taken_over_by"], found["turns"]) == ("佐藤", [])
+        act(served, "Uhanako", "takeover", "DELETE")
+        webhook(served, ("Uhanako", CALM))
+        assert "X-Affect-Hint" not in bot.seen[-1].headers
 
 
 def test_line_without_a_token_says_what_it_needs():

@@ -2,13 +2,14 @@
 
 import contextlib
 import json
+import time
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import unquote
 
 import pytest
 
 from kaoiro.conversation.lang.ja.texts import HOLDING_REPLY
-from tests.support.desk import ASKS, BOT, CALM, STAFF, act, has_heard, reaches, say, shown
+from tests.support.desk import ASKS, BOT, CALM, STAFF, act, has_heard, listed, reaches, say, shown
 from tests.support.programs import redis
 from tests.support.servers import agent, eventually, fetch, proxy
 
@@ -63,7 +64,7 @@ def test_a_held_request_gets_the_staffs_answer_and_the_bot_stays_silent(served, 
     assert found["turns"][3]["outcome"]["signals"] == []
     assert [(each["action"], each["name"]) for each in found["actions"]] == [
         ("take_over", "佐藤"),
-        ("message", "佐藤"),
+        ("message", None),
         ("hand_back", "佐藤"),
     ]
 
@@ -286,3 +287,102 @@ def test_a_customer_who_waited_through_a_restart_can_still_be_helped(bot, tmp_pa
         say(served, "went on", CALM)
         assert act(served, old, "takeover", expect=409)["code"] == "continued"
         assert shown(served, old)["continued_as"] == shown(served, "went on")["id"] != old
+
+
+def test_a_retry_gets_the_staffs_answer_again_and_a_regeneration_does_not_erase_it(hasty):
+    say(hasty, "retried", ASKS)
+    act(hasty, "retried", "takeover")
+    act(hasty, "retried", "messages", text=STAFF)
+    for attempt in "01":
+        assert say(hasty, "retried", ASKS, BOT, MORE, x_stainless_retry_count=attempt) == STAFF
+    assert say(hasty, "retried", ASKS, BOT, MORE) == HOLDING_REPLY
+    assert [turn["text"] for turn in shown(hasty, "retried")["turns"]][3:] == [STAFF, HOLDING_REPLY]
+
+
+def test_a_message_that_never_arrived_leaves_the_customer_waiting(hasty):
+    say(hasty, "silent", ASKS)
+    act(hasty, "silent", "takeover")
+    act(hasty, "silent", "messages", text=STAFF)
+    reaches(hasty, "silent", "waiting")
+
+
+def test_users_who_cannot_be_told_apart_never_get_each_others_message(served):
+    def rows(word):
+        return eventually(lambda: listed(served, q=word))
+
+    for _ in "12":
+        served.chat("帽子の件で" + ASKS)
+    assert act(served, rows("帽子")[0]["id"], "takeover", expect=409)["code"] == "lookalike"
+
+    served.chat(opening := "鞄の件で" + ASKS)
+    act(served, taken := rows("鞄")[0]["id"], "takeover")
+    act(served, taken, "messages", text=STAFF)
+    served.chat(opening)  # the other user comes later
+    for text in MORE, CALM:
+        assert STAFF.encode() not in served.chat(opening, BOT, text)[2]
+    reaches(served, taken, "waiting")
+    assert shown(served, taken)["actions"][-1]["obstacle"] == "lookalike"
+
+    say(served, "named", opening := "靴下の件で" + ASKS)
+    act(served, "named", "takeover")
+    act(served, "named", "messages", text=STAFF)
+    assert STAFF.encode() not in served.chat(opening, BOT, MORE)[2]
+    assert say(served, "named", opening, BOT, MORE) == STAFF
+
+
+def test_a_request_that_the_agent_would_turn_away_gets_no_words_of_the_staffs():
+    def answer(seen):
+        return (
+            BOT
+            if seen.headers.get("Authorization", "").startswith("Bearer good")
+            else (401, {}, b"")
+        )
+
+    with agent(answer) as bot, proxy("--upstream", bot.url, "--act") as served:
+        say(served, "a", ASKS, Authorization="Bearer good")
+        act(served, "a", "takeover")
+        act(served, "a", "messages", text=STAFF)
+        for given in {}, {"Authorization": "Bearer bad"}:
+            assert served.chat(MORE, headers={"X-Conversation-Id": "a"} | given)[0] == 401
+        assert say(served, "a", CALM, Authorization="Bearer good") == STAFF
+        act(served, "a", "messages", text=STAFF)
+        renewed = [say(served, "a", f"{n}回目", Authorization=f"Bearer good {n}") for n in "12"]
+        assert renewed == [BOT, STAFF]
+
+
+def test_an_app_that_takes_the_answer_apart_cannot_be_taken_over():
+    with (
+        agent(lambda _: f"Thought: 案内する\nFinal Answer: {BOT}") as bot,
+        proxy("--upstream", bot.url, "--act") as served,
+    ):
+        say(served, "a", ASKS)
+        assert act(served, "a", "takeover", expect=409)["code"] == "demands_format"
+
+
+def test_a_hint_outlasts_a_request_that_failed():
+    answers = iter([BOT, (500, {}, b""), BOT, BOT])
+    with agent(lambda _: next(answers)) as bot, proxy("--upstream", bot.url, "--act") as served:
+        say(served, "a", CALM)
+        act(served, "a", "hint", text="祝日は休みです")
+        for text in "明日は", "明日は開いていますか", "ありがとう":
+            served.chat(text, headers={"X-Conversation-Id": "a"})
+        assert ["祝日".encode() in seen.body for seen in bot.seen] == [False, True, True, False]
+
+
+def test_a_slow_store_does_not_let_the_bot_speak_and_a_restarted_one_ends_it(bot, tmp_path, later):
+    settings = {"KAOIRO_SECRET": "s", "KAOIRO_LIMITS__BUDGET_SECONDS": "0.15"}
+    with (
+        redis(tmp_path) as store,
+        proxy("--upstream", bot.url, "--act", "--store", store.url, **settings) as served,
+    ):
+        say(served, "a", ASKS)
+        shown(served, "a")
+        act(served, "a", "takeover")
+        act(served, "a", "messages", text=STAFF)
+        store.freeze()
+        answer = later(say, served, "a", MORE)
+        time.sleep(0.3)
+        store.thaw()
+        assert answer.result() == STAFF
+        store.restart()
+        eventually(lambda: listed(served, state="taken_over") == [], 60)

@@ -112,7 +112,8 @@ async def test_those_who_wait_come_first_and_the_longest_wait_first_of_all(place
         ([ASKS, "take_over", ABUSES], "taken_over", ["handoff_request", "abuse"]),
         ([ASKS, "take_over", "hand_back"], "waiting", ["handoff_request"]),
         ([ASKS, "take_over", "message", {}, "hand_back"], "handled", []),
-        ([ASKS, "take_over", "message", "takeover_expired"], "handled", []),
+        ([ASKS, "take_over", "message", "takeover_expired"], "waiting", ["handoff_request"]),
+        ([{}, "take_over", "message", ABUSES, "hand_back"], "waiting", ["abuse"]),
         ([ASKS, "take_over", "message", {}, "takeover_expired"], "waiting", ["handoff_request"]),
     ],
 )
@@ -284,7 +285,9 @@ async def test_deleting_takes_every_life_of_a_conversation_and_its_queued_turns(
     assert (await numbers(history), await texts(history, 1)) == ([2], [])
     if history.storage.database.path:
         files = Path(place.location).parent.iterdir()
-        assert not any("自転車".encode() in path.read_bytes() for path in files)
+        stored = b"".join(path.read_bytes() for path in files)
+        grams = [gram[1:] for gram in words.grams("紫の自転車").split() if len(gram) == 5]
+        assert not any(each.encode() in stored for each in ("自転車", *grams))
     if place.client:
         assert await place.client.xlen(stream.KEY) == 2  # the other turn, and the deletion
     await tell(history, observed(conversation=name(1, 2)))
@@ -381,6 +384,14 @@ async def test_half_an_emoji_or_a_nul_costs_no_other_turn(place):
     judged = turn(2, role=Role.AGENT, verdict=Verdict(0.0, topic="あ\0"))
     await tell(history, turn(1, affect=broken), turn(2, text="あ\ud83d\0"), judged)
     assert await texts(history, 2) == ["あ\ufffd\0"]
+
+
+@only("postgresql")
+async def test_an_entry_that_the_database_refuses_holds_up_no_other(place):
+    place.location = place.server.new_database("ENCODING 'EUC_JP' TEMPLATE template0")
+    history = place()
+    await tell(history, turn(1), turn(2, text="😀"), turn(3))
+    assert (await numbers(history), place.metrics.drops("console", "record")) == ([3, 1], 1)
 
 
 async def test_the_gauges_agree_with_the_metrics(place):

@@ -201,13 +201,13 @@ class _Postgres(Server):
         except psycopg.OperationalError as error:
             raise OSError(error) from error
 
-    def new_database(self):
+    def new_database(self, options=""):
         """The URL of an empty database."""
         import psycopg
 
         name = f"test_{next(_ports)}"
         with psycopg.connect(self.url, autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} {options}")
         return f"{self.url.rpartition('/')[0]}/{name}"
 
     def freeze(self):

@@ -11,7 +11,7 @@ from kaoiro.conversation import SIGNALS
 from kaoiro.desk.requests import LONGEST_MESSAGE
 from kaoiro.history.sink import History
 from kaoiro.json_api import answer, body_of
-from kaoiro.pipeline.takeover import LONGEST_HINT
+from kaoiro.pipeline.staff_hints import LONGEST_HINT
 from mlask import Analysis
 
 _API = "/api/console"

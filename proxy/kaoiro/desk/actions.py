@@ -13,11 +13,12 @@ from kaoiro.desk.cases import Case, Cases
 from kaoiro.desk.errors import DeskError, blocked
 from kaoiro.observation import NO_OUTCOME, NO_TURN, Observation
 from kaoiro.pipeline.commit import save
+from kaoiro.pipeline.lookup import load
 from kaoiro.pipeline.pipeline import Pipeline
 from kaoiro.pipeline.publish import publish
 from kaoiro.pipeline.record import Point, Progress, Record, StaffReply, Takeover, new_record
 from kaoiro.pipeline.route import LiveRoute
-from kaoiro.pipeline.takeover import is_taken_over, note_missed
+from kaoiro.pipeline.takeover import is_taken_over
 from kaoiro.pipeline.update import update
 from kaoiro.staff import AlarmReview, Channel, Obstacle, Speaker, StaffAction
 from kaoiro.staff import StaffActionKind as Kind
@@ -36,12 +37,14 @@ class Actions:
     def obstacle(self, case: Case) -> Obstacle | None:
         """Why the conversation cannot be taken over."""
         known = case.record or (case.summary and case.summary.contact)
-        return self._obstacle_to_acting(case) or (known.obstacle if known else None)
+        return self._obstacle_to_acting(case) or (known.reach.obstacle if known else None)
 
     async def take_over(self, case: Case, name: str) -> None:
         """Whoever holds it may call this again, to keep it for longer."""
         if obstacle := self.obstacle(case):
             raise blocked(obstacle)
+        if case.record and await self._has_lookalike(case.record):
+            raise blocked(Obstacle.LOOKALIKE)
         route = await self._revive(case)
         now, until = time.time(), await self._attend(case, route)
 
@@ -83,16 +86,15 @@ class Actions:
             held = record.takeover if pushes else check(record)
             record.takeover = held and Takeover(held.name, until)
             record.outbox += () if pushes else (reply,)
-            note_missed(record, Speaker.STAFF, text)
 
         if case.record is None:
             raise _not_taken_over()
-        reply = StaffReply(text, Speaker.STAFF, name or check(case.record).name)
-        if pushes := case.record.channel is Channel.LINE:  # now, so that staff see a failure
+        reply = StaffReply(text, Speaker.STAFF, name, (now,))
+        if pushes := case.record.reach.channel is Channel.LINE:  # now, so that staff see a failure
             check(case.record)
             await line_push.push(route, case.record, text)
         await self._change(case, change)
-        self.publish(case, StaffAction(Kind.MESSAGE, reply.name, until), now, text)
+        self.publish(case, StaffAction(Kind.MESSAGE, name, until), now, text)
         if pushes:
             await self._pipeline.delivered(route, case.key, reply)
 
@@ -139,19 +141,7 @@ class Actions:
     def publish(
         self, case: Case, action: StaffAction, at: float | None = None, text: str = ""
     ) -> None:
-        turns = case.record.now.turns if case.record else case.summary.turns if case.summary else 0
-        seen = Observation(
-            agent=case.agent,
-            conversation=case.id,
-            index=max(turns - 1, 0),
-            at=at or time.time(),
-            text=text,
-            turn=NO_TURN,
-            outcome=NO_OUTCOME,
-            counts=False,
-            user=case.user,
-            action=action,
-        )
+        seen = observation_of(case, action, at, text)
         publish([seen], self._pipeline.stages.sinks, self._pipeline.faults)
 
     def _obstacle_to_acting(self, case: Case) -> Obstacle | None:
@@ -160,6 +150,15 @@ class Actions:
         if self._cases.route(case.agent) is None:
             return Obstacle.NO_ROUTE
         return Obstacle.CONTINUED if case.successor else None
+
+    async def _has_lookalike(self, record: Record) -> bool:
+        """Only a client that resends its messages, and names no conversation, can have one."""
+        if record.reach.named or not record.asked:
+            return False
+        found = await load(self._store, await self._store.find([record.asked]))
+        prints = record.asked, record.answered
+        others = (each.record for each in found.values() if each.record.id != record.id)
+        return any((each.asked, each.answered) == prints for each in others)
 
     def _route(self, case: Case) -> LiveRoute:
         if route := self._cases.route(case.agent):
@@ -170,6 +169,7 @@ class Actions:
         """Has every replica's courier look after the conversation. Gives the takeover's new end."""
         seconds = route.limits.takeover_seconds
         await self._store.watch(case.key, 2 * seconds + 60)  # the user's next turn extends it once
+        self._pipeline.budget.watched.add(case.key)
         return time.time() + seconds
 
     async def _revive(self, case: Case) -> LiveRoute:
@@ -180,8 +180,7 @@ class Actions:
             record.id, record.agent, record.user = case.id, case.agent, case.user
             record.now, record.progress = Point(record.now.state, summary.turns), Progress.ANSWERED
             record.asked, record.answered = contact.asked, contact.answered
-            record.aliases, record.address = contact.aliases, contact.address
-            record.channel, record.obstacle = contact.channel, contact.obstacle
+            record.aliases, record.reach = contact.aliases, contact.reach
             await save(self._store, record, None)
         return route
 
@@ -206,6 +205,24 @@ class Actions:
             return was_held
 
         return await update(self._store, case.key, change)
+
+
+def observation_of(
+    case: Case, action: StaffAction, at: float | None = None, text: str = ""
+) -> Observation:
+    turns = case.record.now.turns if case.record else case.summary.turns if case.summary else 0
+    return Observation(
+        agent=case.agent,
+        conversation=case.id,
+        index=max(turns - 1, 0),
+        at=at or time.time(),
+        text=text,
+        turn=NO_TURN,
+        outcome=NO_OUTCOME,
+        counts=False,
+        user=case.user,
+        action=action,
+    )
 
 
 def _held_by(takeover: Takeover) -> DeskError:

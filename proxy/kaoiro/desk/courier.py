@@ -17,12 +17,13 @@ from kaoiro.desk.cases import Case, Cases, case_of
 from kaoiro.desk.errors import DeskError
 from kaoiro.history import queries
 from kaoiro.history.sink import History
+from kaoiro.history.summary import ConversationSummary
 from kaoiro.logs import locate
 from kaoiro.observation import KEY_LENGTH
 from kaoiro.outage import Outage
 from kaoiro.pipeline.hold import take_outbox
 from kaoiro.pipeline.lookup import load
-from kaoiro.pipeline.pipeline import Pipeline, UserSocket
+from kaoiro.pipeline.pipeline import Pipeline
 from kaoiro.pipeline.record import Record, StaffReply
 from kaoiro.pipeline.route import LiveRoute
 from kaoiro.pipeline.takeover import is_taken_over
@@ -33,8 +34,7 @@ from kaoiro.stores.base import StoreError
 logger = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.2
-_LOST_SECONDS = 5.0  # between looks for takeovers that only the history still knows of
-_EXPIRED = StaffAction(StaffActionKind.TAKEOVER_EXPIRED)
+_LOST_SECONDS = 3.0  # between looks for takeovers that only the history still knows of
 
 
 class Courier:
@@ -53,7 +53,8 @@ class Courier:
             tasks.create_task(self._end_lost_takeovers())
             while True:
                 with self._surviving():
-                    for key in {*await self._store.watched()} - self._busy:
+                    watched = self._pipeline.budget.watched = {*await self._store.watched()}
+                    for key in watched - self._busy:
                         self._busy.add(key)
                         tasks.create_task(self._attend(key))
                 await asyncio.sleep(_POLL_SECONDS)
@@ -63,7 +64,8 @@ class Courier:
             with self._surviving():
                 record, expired = await update(self._store, key, self._keep_time)
                 if record and expired:
-                    self._actions.publish(case_of(record), _EXPIRED)
+                    kind, obstacle = StaffActionKind.TAKEOVER_EXPIRED, record.reach.obstacle
+                    self._actions.publish(case_of(record), StaffAction(kind, obstacle=obstacle))
                 if record and record.outbox and (route := self._cases.route(record.agent)):
                     await self._push(route, record)
         finally:
@@ -76,7 +78,7 @@ class Courier:
         route = self._cases.route(record.agent)
         # A request that is held gets its answer by itself. A user on another channel has none.
         waited = time.time() - held.asked_at if held.asked_at else None
-        if route is None or record.channel is Channel.REQUEST or record.obstacle:
+        if route is None or record.reach.channel is Channel.REQUEST or record.reach.obstacle:
             waited = None
         if not (is_taken_over(record) and self._pipeline.stages.acting):
             self._actions.end_takeover(record, record.agent)
@@ -89,46 +91,48 @@ class Courier:
         return record, False
 
     async def _push(self, route: LiveRoute, record: Record) -> None:
-        socket = self._socket_of(record) if record.channel is Channel.SOCKET else None
-        exchange = socket and socket.latest and socket.latest.exchange
-        if not (exchange or record.channel is Channel.LINE):
+        """Of the user's sockets, only the one on which they last spoke is sure to be alive."""
+        channel, key = record.reach.channel, record.key
+        socket = self._pipeline.sockets.get(record.reach.address)
+        if not (socket or channel is Channel.LINE):
             return
-        reply = await update(self._store, record.key, lambda now: now and take_outbox(now))
-        if not reply:
+        if not (reply := await update(self._store, key, lambda now: now and take_outbox(now))):
             return
-        if socket and exchange:
-            await socket.push(exchange.reply(reply.text).body)
-        else:
-            await line_push.push(route, record, reply.text)
-        await self._pipeline.delivered(route, record.key, reply)
 
-    def _socket_of(self, record: Record) -> UserSocket | None:
-        """The one on which the user last spoke. An older one may be dead without our knowing."""
-        for socket in self._pipeline.sockets:
-            seen = socket.latest and socket.latest.record
-            if seen and (seen.id, seen.now.state.user_turns) == (
-                record.id,
-                record.now.state.user_turns,
-            ):
-                return socket
-        return None
+        def put_back(now: Record | None) -> None:
+            if now:
+                now.outbox = (reply, *now.outbox)
+
+        if not socket:
+            await line_push.push(route, record, reply.text)  # only a notice, which may be lost
+        elif not await socket.push(key, reply.text):
+            await update(self._store, key, put_back)
+            return
+        await self._pipeline.delivered(route, key, reply)
 
     async def _end_lost_takeovers(self) -> None:
         """The store loses a takeover in a restart. The desk must not go on showing it."""
+        missing: set[str] = set()
         while True:
             with self._surviving():
                 held = await self._history.storage.read(queries.taken_over)
                 found = await load(self._store, [each.id[:KEY_LENGTH] for each in held])
                 live = {each.record.id for each in found.values() if each.record.takeover}
-                overdue = time.time() - _LOST_SECONDS
+                # At the first look, the entry of a takeover's end may only be on its way.
+                before, missing = missing, {each.id for each in held} - live
                 for each in held:
-                    holder = each.holder if each.id not in live else None
-                    # Otherwise the entry of its end may only be on its way.
-                    if holder and (holder.since < self._started_at or holder.until < overdue):
-                        self._actions.publish(
-                            Case(each.id, each.agent, each.user, None, each), _EXPIRED
-                        )
+                    if each.id in missing and self._is_lost(each, twice=each.id in before):
+                        case = Case(each.id, each.agent, each.user, None, each)
+                        self._actions.publish(case, StaffAction(StaffActionKind.TAKEOVER_EXPIRED))
             await asyncio.sleep(_LOST_SECONDS)
+
+    def _is_lost(self, summary: ConversationSummary, *, twice: bool) -> bool:
+        """Without a shared store, a newer takeover may be that of another process."""
+        holder = summary.holder
+        assert holder, "it is taken over"
+        if self._store.remote:
+            return twice
+        return holder.since < self._started_at or (twice and holder.until < time.time())
 
     @contextlib.contextmanager
     def _surviving(self) -> Iterator[None]:

@@ -25,7 +25,7 @@ _ADVICE = {
 
 async def push(route: LiveRoute, record: Record, text: str) -> None:
     token = route.settings.line_channel_token
-    chat = route.cipher.decrypt(record.key, record.address).decode()
+    chat = route.cipher.decrypt(record.key, record.reach.address).decode()
     if not (token and chat):
         raise blocked(Obstacle.NO_LINE_TOKEN)
     url = f"{route.settings.line_api_url}/v2/bot/message/push"

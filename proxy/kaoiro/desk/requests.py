@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StrictBool
 
 from kaoiro.history.summary import ConversationState
-from kaoiro.pipeline.takeover import LONGEST_HINT
+from kaoiro.pipeline.staff_hints import LONGEST_HINT
 from kaoiro.text import encodable, printable
 
 LONGEST_MESSAGE = 2000  # LINE takes 5,000 UTF-16 units

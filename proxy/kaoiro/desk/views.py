@@ -10,7 +10,7 @@ from kaoiro.history.sink import History
 from kaoiro.history.summary import ConversationSummary
 from kaoiro.observation import Status, shown_verdict
 from kaoiro.sinks.options import filled_link
-from kaoiro.staff import Obstacle, Speaker, StaffActionKind
+from kaoiro.staff import Obstacle, StaffActionKind
 
 View = dict[str, Any]
 
@@ -65,8 +65,7 @@ def detail(
             entry.text = None
             entry.verdict = entry.verdict and shown_verdict(entry.verdict, history.text_policy)
     record = case.record
-    spoken = (entry.at for entry in entries if entry.speaker is Speaker.STAFF)
-    delivered_at = max(spoken, default=0.0)
+    delivered = {at for entry in entries for at in entry.delivers}
     return row(summary, history) | {
         "turns": [turn(entry) for entry in current_turns(entries)],
         "alarms": [
@@ -80,10 +79,10 @@ def detail(
             for entry in entries
             if entry.verdict
         ],
-        "actions": [_action(entry, delivered_at) for entry in entries if entry.action],
+        "actions": [_action(entry, delivered) for entry in entries if entry.action],
         "takeover": {
             "obstacle": obstacle,
-            "channel": (record or summary.contact).channel,
+            "channel": (record or summary.contact).reach.channel,
             "until": record.takeover.until if record and record.takeover else None,
             "text_readable": history.keeps_text,
         },
@@ -120,14 +119,16 @@ def _consequences(entry: HistoryEntry) -> View:
     return {"outcome": entry.outcome, "decisions": decisions}
 
 
-def _action(entry: HistoryEntry, delivered_at: float) -> View:
+def _action(entry: HistoryEntry, delivered: set[float]) -> View:
     action = entry.action
     assert action
     view: View = {"action": action.kind, "name": action.name or None, "at": entry.at}
     if action.kind in (StaffActionKind.MESSAGE, StaffActionKind.HINT):
         view["text"] = entry.text
     if action.kind is StaffActionKind.MESSAGE:
-        view["delivered"] = entry.at <= delivered_at
+        view["delivered"] = entry.at in delivered
+    if action.obstacle:
+        view["obstacle"] = action.obstacle
     if action.rating is not None:
         view["rating"] = action.rating
     if action.review:

@@ -16,10 +16,13 @@ from sqlalchemy.exc import DBAPIError
 
 from kaoiro.errors import UsageError
 from kaoiro.history.options import is_postgresql
+from kaoiro.history.schema import texts
 
 _VERSION_TABLE = {"version_table": "kaoiro_version"}
 _WRITERS_LOCK = int.from_bytes(b"kaoiro")
 _BUSY_SECONDS = 5
+_COMPACT = "INSERT INTO kaoiro_grams(kaoiro_grams) VALUES ('optimize')"
+_MOST_TO_COMPACT = 100_000  # texts; it rewrites the whole index, while every writer waits
 # So that a server which has vanished is noticed. The operator's URL may set other values.
 _POSTGRESQL_DEFAULTS = {
     "connect_timeout": "3",
@@ -82,9 +85,12 @@ class Database:
             yield connection
 
     def scrub(self) -> None:
-        """After a deletion, SQLite's write-ahead log would still hold the deleted rows."""
+        """After a deletion, SQLite's index of words and its write-ahead log still hold the rows."""
         if self.path:
             with self.reading() as connection:
+                some = select(texts.c.number).offset(_MOST_TO_COMPACT).limit(1)
+                if connection.scalar(some) is None:
+                    connection.exec_driver_sql(_COMPACT)
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:

@@ -49,6 +49,7 @@ class HistoryEntry(Struct, gc=False, omit_defaults=True):
     deletion: bool = False
     speaker: Speaker | None = None
     staff: str = ""
+    delivers: tuple[float, ...] = ()
     agent_version: str | None = None
     user: str | None = None
     contact: Contact | None = None
@@ -82,6 +83,7 @@ class HistoryEntry(Struct, gc=False, omit_defaults=True):
             False,
             seen.speaker,
             seen.staff,
+            seen.delivers,
             seen.agent_version,
             seen.user,
             seen.contact,
@@ -139,7 +141,11 @@ def current_turns(entries: Iterable[HistoryEntry]) -> list[HistoryEntry]:
     turns: list[HistoryEntry] = []
     for entry in in_order(entries):
         if not (entry.verdict or entry.action):
-            while turns and turns[-1].index >= entry.index:
-                turns.pop()
+            if turns and turns[-1].index >= entry.index:  # but what staff said was said
+                turns = [
+                    t
+                    for t in turns
+                    if t.index < entry.index or t.delivers not in ((), entry.delivers)
+                ]
             turns.append(entry)
     return turns

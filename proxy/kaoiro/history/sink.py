@@ -14,7 +14,7 @@ from sqlalchemy import Connection
 from kaoiro.history.console_keys import ConsoleKeys
 from kaoiro.history.entries import VERSION, HistoryEntry, encode
 from kaoiro.history.options import HistoryOptions
-from kaoiro.history.storage import BATCH, HistoryError, Storage
+from kaoiro.history.storage import BATCH, HistoryError, Refused, Storage
 from kaoiro.history.writes import NewEntry
 from kaoiro.logs import locate
 from kaoiro.observation import Observation
@@ -57,6 +57,7 @@ class History:
         self._filled, self._writing = asyncio.Event(), asyncio.Lock()
         self._hurried: set[asyncio.Task[bool]] = set()
         self._outage = Outage(logger, "The history")
+        self._refusals = Outage(logger, "Writing to the history")
         self._unreadable = Outage(logger, "Reading the history of release 0.1.0")
         metrics.sink_up("history", True)
 
@@ -179,7 +180,16 @@ class History:
                 self._metrics.dropped("console", "record")
 
     async def _write(self, batch: list[NewEntry]) -> None:
-        await self.storage.add(batch)
+        try:
+            await self.storage.add(batch)
+        except Refused:  # such as an emoji, in a database that is not in UTF-8
+            if len(batch) == 1:
+                self._refusals.failed("its database refuses an entry; is its encoding UTF-8?")
+                self._metrics.dropped("console", "record")
+                return
+            await self._write(batch[: len(batch) // 2])
+            await self._write(batch[len(batch) // 2 :])
+            return
         for new in batch:
             if new.entry.deletion and self._console_keys:
                 with contextlib.suppress(StoreError):  # they expire within the hour

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from sqlalchemy import Connection
-from sqlalchemy.exc import DBAPIError, SQLAlchemyError
+from sqlalchemy.exc import DataError, DBAPIError, IntegrityError, SQLAlchemyError
 
 from kaoiro.history import retention, writes
 from kaoiro.history.database import Database, NewerVersion
@@ -34,6 +34,10 @@ _READ_SECONDS, _WRITE_SECONDS = 5.0, 15.0
 
 class HistoryError(StoreError):
     """The history's database cannot be used just now."""
+
+
+class Refused(HistoryError):
+    """The database will never take one of these entries."""
 
 
 class Storage:
@@ -137,6 +141,7 @@ class Storage:
         except SQLAlchemyError as error:
             # The driver's further lines may quote a row.
             cause = str(error.orig if isinstance(error, DBAPIError) else error).partition("\n")[0]
-            raise HistoryError(f"the history's database failed: {cause}") from None
+            kind = Refused if isinstance(error, DataError | IntegrityError) else HistoryError
+            raise kind(f"the history's database failed: {cause}") from None
         except NewerVersion as error:
             raise HistoryError(str(error)) from None

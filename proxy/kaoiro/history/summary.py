@@ -34,6 +34,7 @@ class Holder(Struct):
     until: float
     has_answered: bool = False
     owes_answer: bool = True
+    undelivered: int = 0
 
 
 class ConversationSummary(Struct, omit_defaults=True):
@@ -130,6 +131,7 @@ class ConversationSummary(Struct, omit_defaults=True):
         self.contact = entry.contact or self.contact
         if self.holder and (entry.role is Role.USER or entry.speaker is Speaker.STAFF):
             self.holder.owes_answer = entry.role is Role.USER
+            self.holder.undelivered -= len(entry.delivers)
         if entry.role is not Role.USER:
             return
         signals, affect = entry.outcome.signals, entry.affect
@@ -151,6 +153,8 @@ class ConversationSummary(Struct, omit_defaults=True):
         self.judged |= any(alarm.tier is Tier.JUDGE for alarm in alarms)
         reasons = [reason for alarm in alarms for reason in alarm.reasons]
         self.reasons = [*dict.fromkeys(reasons + self.reasons)][:_SIGNALS]
+        if self.holder:
+            self.holder.has_answered = False
         for alarm in alarms:
             self.needs.setdefault(alarm.kind, entry.at)
 
@@ -165,10 +169,12 @@ class ConversationSummary(Struct, omit_defaults=True):
                 self._note_response(at)
                 if holder:
                     holder.has_answered, holder.owes_answer = True, False
+                    holder.undelivered += 1
             case StaffActionKind.HAND_BACK | StaffActionKind.TAKEOVER_EXPIRED if holder:
                 self.holder = None
-                left = action.kind is StaffActionKind.TAKEOVER_EXPIRED and holder.owes_answer
-                if holder.has_answered and not left:
+                # Staff who hand back have seen how things stand.
+                is_done = not holder.owes_answer and holder.undelivered <= 0
+                if holder.has_answered and (is_done or action.kind is StaffActionKind.HAND_BACK):
                     self._mark_handled()
             case StaffActionKind.MARK_HANDLED:
                 self._note_response(at)

@@ -24,6 +24,7 @@ _Stages = Callable[[Flow, Sequence[Message]], Awaitable[None]]
 REQUEST_SHARE, _ANSWER_SHARE = 0.6, 0.2
 # Past this many turns that wait for the store, it is too slow to catch up.
 _MOST_TASKS = 500
+_TAKEN_OVER_SECONDS = 5.0  # the store's own time limit ends a wait sooner
 
 
 class _Deferred(NamedTuple):
@@ -39,6 +40,8 @@ class Budget:
         self, seconds: float, store: Store, metrics: Metrics, memory: MemoryBudget
     ) -> None:
         self.seconds, self._store, self._metrics, self._memory = seconds, store, metrics, memory
+        self.watched: set[str] = set()
+        """The keys of conversations that staff may have. For those, the agent must not answer."""
         self._tasks: set[asyncio.Task[None]] = set()
         self._deferred: deque[_Deferred] = deque()
         self._deferred_names: Counter[object] = Counter()
@@ -84,7 +87,10 @@ class Budget:
     async def _run_turn(
         self, stages: _Stages, flow: Flow, message: Message, deadline: float
     ) -> None:
-        if flow.queued > self.seconds * REQUEST_SHARE:
+        name = message.conversation if self.watched else None
+        if name and flow.hasher.name("conversation", name) in self.watched:
+            await self._wait(stages, flow, [message], deadline + _TAKEN_OVER_SECONDS)
+        elif flow.queued > self.seconds * REQUEST_SHARE:
             await self._shed(stages, flow, message, "overload")
         elif time.perf_counter() - flow.started_at > self.seconds:
             await self._shed(stages, flow, message, "budget")

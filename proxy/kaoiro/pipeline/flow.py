@@ -13,7 +13,6 @@ from kaoiro.pipeline.record import AppendedHint, LoadedRecord, Record, StaffRepl
 from kaoiro.pipeline.route import LiveRoute
 from kaoiro.prompts import Call
 from kaoiro.protocols import Adapter, Exchange, Message, Request
-from kaoiro.staff import Channel
 
 
 class Plan(Struct, frozen=True):
@@ -57,7 +56,8 @@ class Flow(Struct):
     reserved: int = 0
     """The bytes of the memory budget that it holds until `Pipeline.end`."""
 
-    channel: Channel = Channel.REQUEST
+    socket: bytes = b""
+    """The number of the WebSocket that the turn came on."""
 
     # parse
     adapters: Sequence[Adapter] = ()
@@ -70,6 +70,8 @@ class Flow(Struct):
     internal: bool = False
     """The request is the app's own call. Identify may correct this."""
     agent_version: str | None = None
+    wrapped: bool = False
+    """The words for the user were only a part of the agent's answer."""
     waiting_since: float | None = None
     """When the user spoke. None once the agent has answered."""
 
@@ -103,6 +105,8 @@ class Flow(Struct):
     fingerprints: Fingerprints | None = None
     joined: bool = False
     """The request answers a turn that another request showed."""
+    lookalike: bool = False
+    """The request may as well be another user's, who has sent the same messages."""
     earlier_hints: Mapping[int, str] = {}
     """The hints to put back, by the index of their message in the request."""
 

@@ -3,12 +3,14 @@
 import asyncio
 import contextlib
 import time
+from collections.abc import Sequence
 from functools import partial
 
 from kaoiro.conversation import Action
 from kaoiro.pipeline.flow import Flow, Plan
 from kaoiro.pipeline.record import Record, StaffReply, UnreadableRecord
-from kaoiro.pipeline.takeover import hint_from_staff, is_taken_over
+from kaoiro.pipeline.staff_hints import hint_from_staff
+from kaoiro.pipeline.takeover import is_taken_over
 from kaoiro.pipeline.update import update
 from kaoiro.staff import Speaker
 from kaoiro.stores.base import Store, StoreError
@@ -35,10 +37,13 @@ async def hold(flow: Flow, store: Store) -> StaffReply | None:
 def take_outbox(record: Record) -> StaffReply | None:
     """One request gets one answer, so all that waits is joined."""
     waiting, record.outbox = record.outbox, ()
-    if not waiting:
-        return None
+    return _joined(waiting) if waiting else None
+
+
+def _joined(waiting: Sequence[StaffReply]) -> StaffReply:
     last = next((each for each in reversed(waiting) if each.speaker is Speaker.STAFF), waiting[-1])
-    return StaffReply("\n\n".join(each.text for each in waiting), last.speaker, last.name)
+    written = tuple(at for each in waiting for at in each.written)
+    return StaffReply("\n\n".join(each.text for each in waiting), last.speaker, last.name, written)
 
 
 def _look(
@@ -49,8 +54,12 @@ def _look(
         return True, None
     if record.now.state.user_turns != user_turns:
         return True, holding  # the user's newer request gets the staff's answer
-    if reply := take_outbox(record):
-        return True, reply
+    # The answer to an earlier attempt may have been lost on its way.
+    assert flow.record
+    missed = record.given if flow.messages[0].retry or record.given != flow.record.given else None
+    if due := [*filter(None, [missed]), *record.outbox]:
+        record.given, record.outbox = _joined(due), ()
+        return True, record.given
     if is_taken_over(record):
         return False, None
     hint = hint_from_staff(flow, record)

@@ -63,7 +63,7 @@ async def _identify_user(
     found = await look_up(flow, store, message, message_id)
     placement, prints, known = found.placement, found.prints, found.placement.record
     flow.internal, flow.joined, flow.fingerprints = placement.internal, placement.joined, prints
-    flow.key, flow.answer_index = "", None
+    flow.key, flow.answer_index, flow.lookalike = "", None, placement.lookalike
     if known is None and placement.internal:
         flow.record = _placeholder(flow, found.key)
     elif known:
@@ -160,10 +160,8 @@ async def _identify_agent(flow: Flow, store: Store, message_id: str | None) -> N
         flow.loaded = (await load(store, [key])).get(key)
     if flow.loaded:
         record = replace(flow.loaded.record)
-    elif (
-        flow.request is None and not flow.reply
-    ):  # a bot that posts its turns may open with a greeting
-        record = _new(flow, key, None)
+    elif flow.request is None and not flow.reply:
+        record = _new(flow, key, None)  # a bot that posts its turns may open with a greeting
     else:
         return
     if message_id in record.message_ids:

@@ -8,7 +8,13 @@ from msgspec.structs import replace
 from kaoiro.pipeline.attribution import attribute, is_plain_turn, quoted_hashes
 from kaoiro.pipeline.fingerprints import Fingerprints
 from kaoiro.pipeline.flow import Flow
-from kaoiro.pipeline.placement import Placement, links_to_try, place_named, place_unnamed
+from kaoiro.pipeline.placement import (
+    Placement,
+    beware_of_lookalikes,
+    links_to_try,
+    place_named,
+    place_unnamed,
+)
 from kaoiro.pipeline.record import LoadedRecord, Record, decode
 from kaoiro.protocols import Message
 from kaoiro.stores.base import Store
@@ -76,10 +82,11 @@ async def _look_up_unnamed(
         found |= await load(store, [key for key in await store.find(links) if key not in found])
         placement = _place(prints, retry, found)
     user = message.user and hasher.name("user", message.user)
-    records = [each.record for each in found.values() if _may_be(each.record, user)]
+    records = [record for record in _open_to_all(found) if _may_be(record, user)]
     if call:
         hashes = hashes or quoted_hashes(call, hasher)
-        placement = attribute(call, hashes, prints, placement, records, named=False)
+        attributed = attribute(call, hashes, prints, placement, records, named=False)
+        placement = replace(attributed, lookalike=placement.lookalike)
     flow.loaded = found[placement.record.key] if placement.record else None
     key = next((key for key in own if key not in found and not placement.internal), "")
     loaded = [each.record for each in found.values()]
@@ -91,8 +98,16 @@ async def _look_up_unnamed(
 
 
 def _place(prints: Fingerprints, retry: bool | None, found: dict[str, LoadedRecord]) -> Placement:
-    records = [each.record for each in found.values() if not each.record.is_placeholder]
-    return place_unnamed(prints, retry, records) if records else _UNKNOWN
+    records = [record for record in _open_to_all(found) if not record.is_placeholder]
+    if not records:
+        return _UNKNOWN
+    return beware_of_lookalikes(prints, place_unnamed(prints, retry, records), records)
+
+
+def _open_to_all(found: dict[str, LoadedRecord]) -> list[Record]:
+    """Once staff have a named conversation, a request without that name cannot join it."""
+    records = (each.record for each in found.values())
+    return [record for record in records if not (record.reach.named and record.is_staffed)]
 
 
 def _may_be(record: Record, user: str | None) -> bool:

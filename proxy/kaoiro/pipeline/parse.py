@@ -230,7 +230,8 @@ def for_the_user(
 ) -> Sequence[Message]:
     """Keeps only the words for the user, and notes how long the user waited for the first."""
     if flow.call and not flow.reply:
-        messages = [read_answer(message, internal=flow.internal) for message in messages]
+        written, messages = messages, [read_answer(m, internal=flow.internal) for m in messages]
+        flow.wrapped = bool(messages) and messages[0].text != written[0].text
     if not messages or flow.waiting_since is None:
         return messages
     latency, flow.waiting_since = (answered_at or time.perf_counter()) - flow.waiting_since, None

@@ -21,7 +21,7 @@ from kaoiro.pipeline.hold import hold
 from kaoiro.pipeline.memory import MemoryBudget
 from kaoiro.pipeline.open_flows import OpenFlows
 from kaoiro.pipeline.paragraphs import Paragraphs
-from kaoiro.pipeline.record import StaffReply
+from kaoiro.pipeline.record import Record, StaffReply
 from kaoiro.pipeline.response_copy import ResponseCopy
 from kaoiro.pipeline.rewrite import UNCHANGED, Rewrite, rewrite
 from kaoiro.pipeline.route import LiveRoute
@@ -37,11 +37,8 @@ from kaoiro.stores.base import Store
 class UserSocket(Protocol):
     """A WebSocket on which a user can be sent a message that they did not ask for."""
 
-    @property
-    def latest(self) -> Flow | None:
-        """That of the user's latest turn, while the socket is open."""
-
-    async def push(self, frame: bytes) -> None: ...
+    async def push(self, key: str, text: str) -> bool:
+        """False if it is closing, or if the conversation with this key is not spoken on it."""
 
 
 class Pipeline:
@@ -51,7 +48,7 @@ class Pipeline:
         reader: Reader,
         metrics: Metrics,
         sinks: Sequence[Sink],
-        erase_history: Callable[[str], None],
+        erase_history: Callable[[Record], None],
         limits: Limits,
         *,
         acting: bool,
@@ -63,7 +60,8 @@ class Pipeline:
         self.budget = Budget(limits.budget_seconds, store, metrics, self.memory)
         self.unread, self._open_flows = UnreadChat(metrics), OpenFlows()
         self.paragraphs = Paragraphs(partial(self.budget.run, self.stages.run))
-        self.sockets: set[UserSocket] = set()
+        self.sockets: dict[bytes, UserSocket] = {}
+        """By the numbers that flows and records know them by."""
         self._bodies = parse.BodyParser(limits, self.memory)
 
     async def run(self, flow: Flow, messages: Sequence[Message]) -> None:
@@ -76,7 +74,7 @@ class Pipeline:
         """For a withheld turn. It then has a `reply`, will get one by push, or is the agent's."""
         if flow.task:  # it may be past the budget, but the agent must not answer
             await asyncio.shield(flow.task)
-        if flow.withheld and flow.record and flow.record.channel is Channel.REQUEST:
+        if flow.withheld and flow.record and flow.record.reach.channel is Channel.REQUEST:
             flow.late = False
             flow.reply, flow.withheld = await hold(flow, self.stages.store), ()
 

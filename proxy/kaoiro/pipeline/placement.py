@@ -24,6 +24,8 @@ class Placement(Struct, frozen=True):
     """The request is the app's own call, so its answer is not for the user."""
     joined: bool = False
     """The request answers the record's latest turn, though its message list is another."""
+    lookalike: bool = False
+    """Staff have the record, but the request may be another user's."""
 
 
 def links_to_try(prints: Fingerprints) -> list[str]:
@@ -34,6 +36,7 @@ def place_unnamed(prints: Fingerprints, retry: bool | None, records: Sequence[Re
     """Tries the likeliest explanation first.
 
     Two users who have sent the same messages cannot be told apart, and either's record will do.
+    Only a message of the staff's must not go to the wrong one; see `beware_of_lookalikes`.
     """
     end, candidates = len(prints.messages), records
     if not retry:
@@ -66,6 +69,20 @@ def place_unnamed(prints: Fingerprints, retry: bool | None, records: Sequence[Re
         if _OPENING_MESSAGES < start < end:
             return Placement(record, start)
     return Placement(None, 0)
+
+
+def beware_of_lookalikes(
+    prints: Fingerprints, placement: Placement, records: Sequence[Record]
+) -> Placement:
+    """Gives the record that staff have, if the request fits it as well as someone else's."""
+    if (known := placement.record) is None:
+        return placement
+    alike = [r for r in records if (r.asked, r.answered) == (known.asked, known.answered)]
+    staffed = next((each for each in alike if each.is_staffed), None)
+    # Anyone may send the same opening. A user's id is in the fingerprint, so it tells them apart.
+    if staffed and (len(alike) > 1 or (prints.opening and not prints.user)):
+        return Placement(staffed, placement.start, lookalike=True)
+    return placement
 
 
 def place_named(prints: Fingerprints, retry: bool | None, record: Record | None) -> Placement:

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from kaoiro.conversation import Arm, Counteraction, Policy, State, Tendency, start
 from kaoiro.observation import KEY_LENGTH
-from kaoiro.staff import Channel, Contact, Obstacle, Speaker
+from kaoiro.staff import Contact, Reach, Speaker
 
 VERSION = 1
 # A record has a bounded size, so it keeps only this many of the newest aliases and message ids.
@@ -65,6 +65,8 @@ class StaffReply(Struct, frozen=True):
     text: str
     speaker: Speaker
     name: str = ""
+    written: tuple[float, ...] = ()
+    """The times of the staff's messages that it holds, by which the history knows them."""
 
 
 class Record(Struct, omit_defaults=True):
@@ -118,12 +120,12 @@ class Record(Struct, omit_defaults=True):
     refuses_hints: bool = False
 
     agent: str = ""
-    channel: Channel = Channel.REQUEST
-    obstacle: Obstacle | None = None
-    address: bytes = b""
+    reach: Reach = Reach()
     takeover: Takeover | None = None
     outbox: tuple[StaffReply, ...] = ()
     """Not delivered yet."""
+    given: StaffReply | None = None
+    """What the user's latest turn got from the outbox, in case its request is sent again."""
     delivered: str = ""
     """The hash of the last reply that was pushed, or given to a bot that posts its turns."""
     missed: tuple[tuple[str, str], ...] = ()
@@ -131,9 +133,13 @@ class Record(Struct, omit_defaults=True):
     staff_hint: str = ""
 
     @property
+    def is_staffed(self) -> bool:
+        """It is taken over, or there are words of the staff's that its user may still be given."""
+        return bool(self.takeover or self.outbox or self.given)
+
+    @property
     def contact(self) -> Contact:
-        asked, answered = self.asked, self.answered
-        return Contact(self.channel, self.obstacle, asked, answered, self.aliases, self.address)
+        return Contact(self.reach, self.asked, self.answered, self.aliases)
 
     @property
     def key(self) -> str:

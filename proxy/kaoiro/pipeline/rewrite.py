@@ -11,8 +11,10 @@ from kaoiro.config import Upstream
 from kaoiro.conversation import Action
 from kaoiro.pipeline import hints
 from kaoiro.pipeline.flow import Flow, Plan
+from kaoiro.pipeline.staff_hints import fitted_to_a_header
 from kaoiro.protocols import Exchange, Request, Response
 from kaoiro.protocols.json_edit import put
+from kaoiro.staff import STAFF_RULE
 
 
 class Rewrite(Struct, frozen=True):
@@ -85,7 +87,8 @@ def _rewrite(
     actions = [each.action for each in plan.counteractions] + [Action.REROUTE] * bool(plan.reroute)
     headers["X-Affect-Action"] = ", ".join(dict.fromkeys(actions))
     if hint and not carried:
-        headers["X-Affect-Hint"] = quote(hint)
+        from_staff = any(each.rule == STAFF_RULE for each in plan.counteractions)
+        headers["X-Affect-Hint"] = quote(fitted_to_a_header(hint) if from_staff else hint)
     path = request.path
     if upstream and upstream.model and "/models/" in path:  # Gemini names the model in the path
         before, _, after = path.rpartition("/models/")

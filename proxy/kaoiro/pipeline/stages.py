@@ -21,7 +21,7 @@ from kaoiro.pipeline.flow import Flow
 from kaoiro.pipeline.identify import identify, identify_verdict
 from kaoiro.pipeline.publish import publish
 from kaoiro.pipeline.read import read
-from kaoiro.pipeline.record import UnreadableRecord
+from kaoiro.pipeline.record import Record, UnreadableRecord
 from kaoiro.pipeline.route import LiveRoute
 from kaoiro.pipeline.step import step, step_verdict
 from kaoiro.pipeline.takeover import takeover
@@ -34,7 +34,7 @@ class Stages:
     store: Store
     reader: Reader
     sinks: Sequence[Sink]
-    erase_history: Callable[[str], None]
+    erase_history: Callable[[Record], None]
     faults: Faults
     acting: bool
     judge: Judge | None = None
@@ -60,7 +60,9 @@ class Stages:
                 deliver = partial(self.run_verdict, flow.route, flow.hasher)
                 self.judge.observe(flow.observations, messages[0].earlier or (), deliver)
             if flow.record and messages[0].withdraws:
-                self.erase_history(flow.record.key)
+                self.erase_history(flow.record)
+            if flow.socket and flow.record and flow.record.outbox:  # the user is back for it
+                await self.store.watch(flow.record.key, flow.route.limits.hold_seconds)
         except Exception as error:
             flow.abandon()
             self.faults.skipped(flow, "analysis", error)

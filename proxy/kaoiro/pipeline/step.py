@@ -41,6 +41,7 @@ def step(flow: Flow) -> None:
                 reference=first.reference or first.conversation,
                 speaker=flow.reply.speaker if flow.reply else None,
                 staff=flow.reply.name if flow.reply else "",
+                delivers=flow.reply.written if flow.reply else (),
                 agent_version=version,
                 user_reference=first.user,
                 contact=contact,

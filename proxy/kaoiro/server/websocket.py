@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import secrets
 import time
 
 from aiohttp import ClientWebSocketResponse, WSCloseCode, WSMsgType, web
@@ -13,7 +14,6 @@ from kaoiro.pipeline.pipeline import Pipeline
 from kaoiro.protocols import FrameParser
 from kaoiro.server import tcp
 from kaoiro.server.headers import strip_hop
-from kaoiro.staff import Channel
 
 _WebSocket = web.WebSocketResponse | ClientWebSocketResponse
 _PER_HOP = ("Sec-WebSocket-Accept", "Sec-WebSocket-Extensions", "Sec-WebSocket-Protocol")
@@ -26,6 +26,7 @@ _BLOCKED_SECONDS = 0.005
 # How long a peer that has received everything gets to answer a close frame.
 _CLOSE_SECONDS = 10
 _POLL_SECONDS = 0.05
+_MOST_CONVERSATIONS = 64  # on one socket that can be pushed to; a flow holds its frame
 
 
 def wants_socket(request: web.BaseRequest) -> bool:
@@ -99,6 +100,9 @@ class WebSocketRelay:
         self._pipeline, self._limits = pipeline, limits
         self._ignored, self._flow = flow.internal, flow
         """That of the user's latest turn, which the agent's frames answer."""
+        self._number = secrets.token_bytes(8)
+        self._conversations: dict[str | None, Flow] = {}
+        """The latest flow of each, since a gateway may speak for many users."""
         self.user = web.WebSocketResponse(
             autoclose=False, autoping=False, compress=False, max_msg_size=limits.frame_bytes
         )
@@ -124,7 +128,7 @@ class WebSocketRelay:
         pumps: list[asyncio.Task[None]] = []
         try:
             await self.user.prepare(_without_protocols(request))
-            self._pipeline.sockets.add(self)
+            self._pipeline.sockets[self._number] = self
             pumps = [
                 asyncio.create_task(self._pump(*way)) for way in ((user, agent), (agent, user))
             ]
@@ -137,19 +141,18 @@ class WebSocketRelay:
                     await self._watch(pumps)
                 raise
         finally:
-            self._pipeline.sockets.discard(self)
+            self._pipeline.sockets.pop(self._number, None)
             for pump in pumps:
                 pump.cancel()
             user.hang_up()
             agent.hang_up()
             self._handshake.close()
 
-    @property
-    def latest(self) -> Flow | None:
-        return None if self._user.closing else self._flow
-
-    async def push(self, frame: bytes) -> None:
-        await self._user.send(frame, WSMsgType.TEXT)
+    async def push(self, key: str, text: str) -> bool:
+        flows = reversed(self._conversations.values())
+        if exchange := next((flow.exchange for flow in flows if flow.key == key), None):
+            await self._user.send(exchange.reply(text).body, WSMsgType.TEXT)
+        return exchange is not None and not self._user.closing
 
     async def go_away(self) -> None:
         """Tell both ends that we are going away, so that the client connects again."""
@@ -209,18 +212,22 @@ class WebSocketRelay:
 
     async def _from_user(self, frame: str) -> str | None:
         """The frame for the agent, or None if we answered in its place."""
-        flow = Flow(self._flow.route, self._flow.hasher, self._flow.request, channel=Channel.SOCKET)
+        flow = Flow(self._flow.route, self._flow.hasher, self._flow.request, socket=self._number)
         flow.waited(tcp.seconds_queued(self._user.transport, self._free_since))
         flow.internal = self._ignored
         rewrite = await self._pipeline.user_frame(flow, self._parser, frame)
         if flow.exchange and flow.exchange.messages:
-            self._flow = flow
+            self._flow, name = flow, flow.exchange.messages[0].conversation
+            self._conversations.pop(name, None)
+            self._conversations[name] = flow
+            if len(self._conversations) > _MOST_CONVERSATIONS:
+                del self._conversations[next(iter(self._conversations))]
         if flow.new_hint:  # a frame gets no status, so we take it that the hint is accepted
             await self._pipeline.hint_answered(flow, accepted=True)
         if rewrite.reply and not flow.withheld:
             await self._from_agent(rewrite.reply.body.decode())
         if rewrite.reply:
-            await self.push(rewrite.reply.body)
+            await self._user.send(rewrite.reply.body, WSMsgType.TEXT)
         if rewrite.reply or flow.withheld:
             return None
         return rewrite.body.decode() if rewrite.body else frame

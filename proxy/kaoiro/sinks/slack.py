@@ -35,7 +35,7 @@ _WORDS = {
 _ACTIONS = {
     "take_over": ("担当者が対応を開始しました", "Staff took over"),
     "hand_back": ("ボットに戻しました", "Handed back to the bot"),
-    "takeover_expired": ("応答がないためボットに戻しました", "The takeover ended unattended"),
+    "takeover_expired": ("自動でボットに戻しました", "The takeover ended by itself"),
     "message": ("担当者が返信しました", "Staff answered"),
     "hint": ("担当者がヒントを送りました", "Staff sent the bot a hint"),
     "mark_handled": ("対応済みにしました", "Marked as handled"),

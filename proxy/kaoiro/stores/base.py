@@ -50,7 +50,7 @@ class Store(Protocol):
     async def pause(self, paused: bool) -> None: ...
 
     async def watch(self, key: str, seconds: float) -> None:
-        """For this long, every replica finds the key among `watched`."""
+        """For at least this long, every replica finds the key among `watched`."""
 
     async def watched(self) -> list[str]: ...
 

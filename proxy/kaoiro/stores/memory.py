@@ -57,7 +57,7 @@ class MemoryStore:
         self.paused = paused
 
     async def watch(self, key: str, seconds: float) -> None:
-        self._watched[key] = self._clock() + seconds
+        self._watched[key] = max(self._clock() + seconds, self._watched.get(key, 0.0))
 
     async def watched(self) -> list[str]:
         now = self._clock()

@@ -29,7 +29,7 @@ _POLL_SECONDS = 0.25
 _CONNECTIONS = 512
 _FAILURES = (RedisError, RedisClusterException, OSError)
 _RECORD, _LINK, _PAUSED = "kaoiro:record:", "kaoiro:link:", "kaoiro:paused"
-_WATCHED = "kaoiro:watched"
+_WATCHED, _LONGEST_WATCH = "kaoiro:watched", 3 * 86400
 
 # Each script touches one key, so that it runs on any node of a cluster.
 _SWAP = f"""
@@ -122,8 +122,8 @@ class ValkeyStore:
         await self._send(
             [
                 ("ZREMRANGEBYSCORE", _WATCHED, "-inf", now),
-                ("ZADD", _WATCHED, now + seconds, key),
-                ("PEXPIRE", _WATCHED, int(seconds * 1000)),
+                ("ZADD", _WATCHED, "GT", now + seconds, key),
+                ("EXPIRE", _WATCHED, _LONGEST_WATCH),
             ]
         )
 

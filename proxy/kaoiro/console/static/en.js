@@ -103,6 +103,7 @@ export default {
   earlierGone: (n) => `${plural(n, "earlier turn is", "earlier turns are")} not held.`,
   roles: { user: "User", agent: "Agent", staff: "Staff", kaoiro: "Automatic reply" },
   hiddenText: (n) => `${plural(n, "character", "characters")}, not kept`,
+  noWords: "A picture, a button or something else that is not text",
   noAnswer: "No answer",
   foreign: "Not Japanese, so not read",
   uncounted: "resent or regenerated",
@@ -189,13 +190,14 @@ export default {
   cannotTakeOver: (why) => `This conversation cannot be taken over. ${why}`,
   obstacles: {
     not_acting: "kaoiro only observes. Start it with --act.",
-    demands_format: "The app demands JSON, a tool call or sound from the model, and could not show a person's words.",
+    demands_format: "The app demands JSON or another layout from the model, and could not show a person's words.",
     no_reply_template: "This custom protocol needs the setting reply_template.",
     no_line_token: "LINE needs the settings line_channel_token and line_channel_secret.",
     polling: "The user's Socket.IO client uses long polling, and not a WebSocket.",
     responses_socket: "The Responses API over a WebSocket takes no answer but the model's.",
     no_route: "Its agent is no longer configured.",
     continued: "The user has gone on in a newer conversation.",
+    lookalike: "Another user has sent the very same messages, and the app sends no id to tell them apart.",
   },
   refusals: {
     no_name: "Enter your name first. It is recorded with what you do.",
@@ -209,7 +211,7 @@ export default {
   notSaved: (cause) => `That may not have been done: ${cause}`,
   noAnswerFromServer: "kaoiro did not answer",
   staffActions: {
-    take_over: "Took over", hand_back: "Handed back to the bot", takeover_expired: "Went back to the bot unattended",
+    take_over: "Took over", hand_back: "Handed back to the bot", takeover_expired: "Went back to the bot by itself",
     message: "Reply, not delivered yet", hint: "Hint from staff", mark_handled: "Marked as handled",
     undo_handled: "No longer marked as handled", rating: "The user's rating", review: "Reviewed an alarm",
   },

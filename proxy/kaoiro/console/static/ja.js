@@ -101,6 +101,7 @@ export default {
   earlierGone: (n) => `これより前の${n}ターンは保持されていません。`,
   roles: { user: "ユーザー", agent: "エージェント", staff: "担当者", kaoiro: "自動メッセージ" },
   hiddenText: (n) => `${n}文字（本文は保持していません）`,
+  noWords: "画像やボタン操作など、テキスト以外のメッセージ",
   noAnswer: "応答なし",
   foreign: "日本語ではないため分析対象外",
   uncounted: "再送または再生成",
@@ -187,13 +188,14 @@ export default {
   cannotTakeOver: (why) => `この会話は引き継げません。${why}`,
   obstacles: {
     not_acting: "kaoiro は観察のみで動作しています。--act を付けて起動してください。",
-    demands_format: "アプリがモデルに JSON、ツール呼び出し、音声のいずれかを求めているため、人の文章を表示できません。",
+    demands_format: "アプリがモデルに JSON などの決まった形式を求めているため、人の文章を表示できません。",
     no_reply_template: "独自プロトコルでは reply_template の設定が必要です。",
     no_line_token: "LINE では line_channel_token と line_channel_secret の設定が必要です。",
     polling: "ユーザーの Socket.IO クライアントが、WebSocket ではなくロングポーリングを使っています。",
     responses_socket: "WebSocket 経由の Responses API では、モデル以外は応答できません。",
     no_route: "このエージェントは現在の設定にありません。",
     continued: "ユーザーは新しい会話に移っています。",
+    lookalike: "まったく同じやり取りをしたユーザーがほかにもおり、アプリから ID が届かないため区別できません。",
   },
   refusals: {
     no_name: "先に担当者名を入力してください。操作と一緒に記録されます。",
@@ -207,7 +209,7 @@ export default {
   notSaved: (cause) => `操作が完了していない可能性があります（${cause}）`,
   noAnswerFromServer: "kaoiro から応答がありません",
   staffActions: {
-    take_over: "対応を引き継ぎました", hand_back: "ボットに戻しました", takeover_expired: "操作がないためボットに戻りました",
+    take_over: "対応を引き継ぎました", hand_back: "ボットに戻しました", takeover_expired: "自動でボットに戻りました",
     message: "返信（未配信）", hint: "担当者からのヒント", mark_handled: "対応済みにしました",
     undo_handled: "対応済みを取り消しました", rating: "ユーザーの評価", review: "アラームの正誤を記録しました",
   },

@@ -40,7 +40,7 @@ function turnItem(turn, reaction, alarms, setup) {
   ];
   return h(
     `li.turn.by-${turn.role}`,
-    { "data-key": turn.index },
+    { "data-key": `${turn.index} ${turn.at}` },
     h("span.number", turn.index + 1),
     h(
       "div.turn-body",
@@ -62,13 +62,13 @@ function verdictItem(entry, alarms, setup) {
   );
 }
 
-function actionItem({ action, name, at, text, rating }) {
+function actionItem({ action, name, at, text, rating, obstacle }) {
   const what = [say.staffActions[action] ?? action, rating && ` ${rating} / 5`];
   return h(
     `li.turn.by-desk.${action}`,
     { "data-key": `${action} ${at}` },
     h("span.number"),
-    h("div.turn-body", h("p.who", h("strong", what), " ", name && [h("bdi", name), " · "], clock(at, { seconds: true })), text && h("p.words", h("bdi", text))),
+    h("div.turn-body", h("p.who", h("strong", what), " ", name && [h("bdi", name), " · "], clock(at, { seconds: true })), text && h("p.words", h("bdi", text)), obstacle && h("p.muted", term("obstacles", obstacle))),
   );
 }
 
@@ -81,7 +81,7 @@ function consequences({ outcome, decisions }, alarms) {
 }
 
 function words({ text, length, failed, affect }) {
-  if (!text) return h("p.withheld", failed ? say.noAnswer : say.hiddenText(length));
+  if (!text) return h("p.withheld", failed ? say.noAnswer : length ? say.hiddenText(length) : say.noWords);
   // Masking moves the text, so the phrases are found again rather than kept by place.
   const spans = affect.phrases.flatMap(({ text: phrase, kind, weight }) => {
     const at = text.indexOf(phrase);
