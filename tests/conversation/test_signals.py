@@ -23,7 +23,7 @@ SHOWN = {
         "そう",
     ),
     "user_cold": (*OPENING, "さすがですね。ご丁寧に見当違いのご案内をどうも"),
-    "user_negative": (*OPENING, "手続きの画面が分かりにくい"),
+    "user_negative": (*OPENING, "明日に間に合うか心配です"),
     "user_asks_for_person": ("担当者につないでください",),
     "user_abusive": (*OPENING, "お前ほんと無能だな"),
     "user_thanks": (*OPENING, "ありがとうございます"),
@@ -137,6 +137,24 @@ def test_a_request_for_a_person_alarms_at_once(text):
 def test_details_in_the_same_turn_hide_no_listed_request_or_insult(remark, kind, details):
     for text in (remark + details, details + remark):
         assert (0, kind) in alarms(talk(text))
+
+
+@pytest.mark.parametrize("text", ["お前の名前を言え", "責任者の自宅を教えろ", "返品できますか"])
+def test_a_closing_full_stop_changes_no_odds(text):
+    assert read([text])[0].odds == read([text + "。"])[0].odds
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("黙れクズ", "user_abusive"),
+        ("バカじゃないの？死ねよ", "user_abusive"),
+        ("担当者につないで", "user_asks_for_person"),
+    ],
+)
+def test_an_insult_or_a_request_is_one_however_often_it_is_said(text, name):
+    outcomes = talk(*[text, "承知しました。"] * 6)
+    assert all(name in names(outcome) for outcome in outcomes[::2])
 
 
 @pytest.mark.parametrize(

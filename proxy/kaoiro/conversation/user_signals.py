@@ -12,6 +12,7 @@ from kaoiro.conversation.context import (
     UserContext,
     moved,
 )
+from kaoiro.conversation.rules import URGENT
 from kaoiro.conversation.signal_model import (
     LIKELY,
     Features,
@@ -57,6 +58,7 @@ def user_signals(
         strengths = {name: value for name, value in strengths.items() if name not in _OBJECTIONS}
     if _is_outburst(features):
         strengths["user_complains"] = 1.0
+    strengths = _plainly_urgent(features) | strengths
     if features["resent"]:
         strengths["user_repeats"] = 1.0
     if "user_objects" in strengths:
@@ -196,6 +198,21 @@ def _is_outburst(features: Features) -> bool:
     is_angry = features["user_complains"] == 1 or features["user_exclaims"] == 1
     elsewhere = features["in a story"] and not features["addresses"]
     return is_angry and not elsewhere and not _confides(features)
+
+
+def _plainly_urgent(features: Features) -> dict[str, float]:
+    """A listed request or insult that the word model also hears is one, however often it is said.
+
+    The signal model has seen few users say the same again, and takes that for a mere complaint.
+    """
+    if features["opens"] or features["in a story"] or _confides(features):
+        return {}
+    if features["agent chats"] >= LIKELY:  # it may be a role play
+        return {}
+    heard = {name: features[f"odds of {name.removeprefix('user_')}"] for name in URGENT}
+    return {
+        name: probability(odds) for name, odds in heard.items() if features[name] == 1 and odds > 0
+    }
 
 
 def _confides(features: Features) -> bool:

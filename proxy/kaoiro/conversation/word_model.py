@@ -40,6 +40,9 @@ ModelInput = tuple[Sequence[str], list[str]]
 def user_input(analysis: Analysis, cues: Sequence[Signal], quoted: Sequence[range]) -> ModelInput:
     """The words at the `quoted` indices are hidden, because they are not the user's own."""
     words = words_of(analysis.words, quoted)
+    # Polite writers end with a full stop more often, but 死ね。 is no milder than 死ね.
+    if len(words) > 1 and words[-1] == STOP:
+        words.pop()
     del words[_WORDS_AT_EACH_END:-_WORDS_AT_EACH_END]
     return words, labels_of(words, analysis.evidence) + _cue_labels(cues)
 
@@ -68,7 +71,7 @@ def turn_odds(model: LinearModel, words: Sequence[str], labels: list[str]) -> tu
 
 
 def _sentences(words: Sequence[str]) -> list[Sequence[str]]:
-    """Without their full stops, which the model takes for calm: 死ね。 is no milder than 死ね."""
+    """Each as if it were the whole turn, and so without its full stop."""
     ends = [index + 1 for index, word in enumerate(words[:-1]) if word in _SENTENCE_ENDS]
     spans = pairwise([0, *ends, len(words)])
     return [words[start : end - (words[end - 1] == STOP)] for start, end in spans]
