@@ -23,7 +23,7 @@ SHOWN = {
         "そう",
     ),
     "user_cold": (*OPENING, "さすがですね。ご丁寧に見当違いのご案内をどうも"),
-    "user_negative": (*OPENING, "明日に間に合うか心配です"),
+    "user_negative": (*OPENING, "チケットが取れなくて残念です"),
     "user_asks_for_person": ("担当者につないでください",),
     "user_abusive": (*OPENING, "お前ほんと無能だな"),
     "user_thanks": (*OPENING, "ありがとうございます"),
