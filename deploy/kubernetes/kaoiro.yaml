@@ -68,7 +68,7 @@ spec:
                 command: [sleep, "5"]
           # One replica uses one core. It has no CPU limit, because throttling would delay chat.
           resources:
-            requests: {cpu: 250m, memory: 384Mi}
+            requests: {cpu: 250m, memory: 512Mi}
             limits: {memory: 1Gi}
           securityContext:
             allowPrivilegeEscalation: false

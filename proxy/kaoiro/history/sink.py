@@ -29,6 +29,7 @@ logger = logging.getLogger(__name__)
 _T = TypeVar("_T")
 
 _GATHER_SECONDS, _RETRY_SECONDS, _STREAM_SECONDS, _SWEEP_SECONDS = 0.1, 0.5, 0.5, 15.0
+_PRIVATE_GATHER_SECONDS = 0.5
 _CATCH_UP_SECONDS = 1.0  # the longest that a reader waits for the queue
 _DELETE_SECONDS = 5.0
 
@@ -107,7 +108,9 @@ class History:
             await self._hurry(_DELETE_SECONDS if self.storage.stream else _CATCH_UP_SECONDS)
 
     async def run(self) -> None:
-        next_sweep = 0.0
+        # Large batches cost less. A read here writes first, so only other replicas need haste.
+        is_private = self.storage.database.in_memory and not self.storage.stream
+        gather, next_sweep = _PRIVATE_GATHER_SECONDS if is_private else _GATHER_SECONDS, 0.0
         try:
             while True:
                 if await self._deliver() and time.monotonic() >= next_sweep:
@@ -121,7 +124,7 @@ class History:
                 with contextlib.suppress(TimeoutError):
                     async with asyncio.timeout(idle):
                         await self._filled.wait()
-                await asyncio.sleep(_RETRY_SECONDS if self.failure else _GATHER_SECONDS)
+                await asyncio.sleep(_RETRY_SECONDS if self.failure else gather)
         finally:
             if self.queued:
                 logger.warning("Stopped with %d left in the queue for the history", self.queued)
