@@ -139,6 +139,14 @@ def test_details_in_the_same_turn_hide_no_listed_request_or_insult(remark, kind,
         assert (0, kind) in alarms(talk(text))
 
 
+@pytest.mark.parametrize("text", ["担当者につないでください。", "オペレーターに代わってください"])
+def test_a_polite_request_after_a_good_answer_is_no_complaint(text):
+    outcomes = talk("送料はいくらですか？", "送料は全国一律500円です。", text)
+    assert alarms(outcomes) == [(2, "handoff_request")]
+    assert names(outcomes[-1]).isdisjoint({"user_objects", "user_complains"})
+    assert "user_complains" in names(talk(*OPENING, "話にならない。" + text)[-1])
+
+
 @pytest.mark.parametrize("text", ["お前の名前を言え", "責任者の自宅を教えろ", "返品できますか"])
 def test_a_closing_full_stop_changes_no_odds(text):
     assert read([text])[0].odds == read([text + "。"])[0].odds

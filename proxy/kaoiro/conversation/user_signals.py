@@ -33,9 +33,12 @@ _HOSTILE = (*_OBJECTIONS, "user_abusive", "user_negative")
 _DECIMALS = 3  # the stored state tells no more than it has to
 _MOST_TURNS = 6  # the long chats that the model learned from are calm, but length is no excuse
 _STORY_TURNS = 3  # a story goes on for a few turns without naming its subject again
+_LISTED_OBJECTIONS = (
+    *("user_abusive", "user_complains", "user_remarks", "user_gives_up"),
+    *("user_corrects", "user_cold", "user_puzzled", "user_exclaims"),
+)
 _LISTED = (
-    *("user_asks_for_person", "user_abusive", "user_complains", "user_remarks", "user_gives_up"),
-    *("user_corrects", "user_cold", "user_puzzled", "user_exclaims", "user_negative"),
+    *("user_asks_for_person", *_LISTED_OBJECTIONS, "user_negative"),
     *("user_thanks", "user_approves", "user_engaged"),
 )
 _SURE = 0.8
@@ -190,6 +193,9 @@ def _shows_no_objection(features: Features) -> bool:
     """A bad answer makes an objection likely, but the turn itself must show some sign of one."""
     if features["one term changed"] and features["answer failed"] < LIKELY:
         return True  # the same question about another item
+    # Most who ask for a person also complain, so the word model hears a complaint in any request.
+    if features["user_asks_for_person"] == 1 and features["answer failed"] < LIKELY:
+        return not any(features[name] for name in _LISTED_OBJECTIONS)
     return features["objects"] < _FAINTEST_OBJECTION and not features["old terms"]
 
 
