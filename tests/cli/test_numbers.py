@@ -105,8 +105,8 @@ def test_a_version_is_read_however_it_is_written(tmp_path, kind):
         return reader(tmp_path / "file")
 
     assert read('"1"') == read("1.0") == read('"1.0"') == read("1")
-    for newer in "3", '"3"', "2.5":
+    for newer in "4", '"4"', "3.5":
         with pytest.raises((UsageError, LexiconError), match="Upgrade kaoiro"):
             read(newer)
-    with pytest.raises((UsageError, LexiconError), match=r"the number [12], not 'one'|of format 1"):
+    with pytest.raises((UsageError, LexiconError), match=r"the number [13], not 'one'|of format 1"):
         read('"one"')

@@ -15,7 +15,7 @@ import pytest
 
 from deploy.grafana.dashboard import LANGUAGES, path_of, render
 from kaoiro.demo.bot import answer
-from kaoiro.demo.users import SCRIPTS
+from kaoiro.demo.users import ASKS_FOR_A_PERSON, SCRIPTS
 from tests.support.judge import flags as judge_flags
 from tests.support.judge import model
 from tests.support.programs import free_port, prometheus, redis
@@ -111,7 +111,8 @@ def live(tmp_path_factory):
         replicas[1] = start(ports[1])
         scraped()
         lost, won_back = SCRIPTS[1][:3], [*SCRIPTS[1], *SCRIPTS[0], *SCRIPTS[1][-1:]]
-        play([*SCRIPTS, lost, won_back] * 3 + [["Where is my parcel? It has not arrived yet."]])
+        chats = [*SCRIPTS, ASKS_FOR_A_PERSON, lost, won_back]
+        play(chats * 3 + [["Where is my parcel? It has not arrived yet."]])
         for replica in replicas:
             fetch(replica.url + CHAT, body=b"{")
         sent = sum(len(r["outcome"].get("alarms", []) + r.get("decisions", [])) for r in records())
@@ -169,10 +170,10 @@ def expectations(live):
     recoveries = Counter(r["outcome"]["arm"] for r in users if r["outcome"].get("recovered"))
     assert episodes and recoveries and decisions and len(scored) < len(users)
     return {
-        "Attitude": {"attitude": gauges["attitude"]},
+        "Attitude per turn": {"attitude": gauges["attitude"]},
         "Change": {"change": gauges["attitude"] - attitude(scored[: -len(recent)])},
         "User turns": {"turns": sum(r["at"] > live.between for r in users)},
-        "Engagement": {"engagement": gauges["engagement"]},
+        "Engagement per turn": {"engagement": gauges["engagement"]},
         "Alarms": Counter(alarm["kind"] for _, alarm in alarms),
         "Trend": gauges,
         "Positive to negative conversations": ratio(tendencies["positive"], tendencies["negative"]),

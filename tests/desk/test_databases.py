@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from kaoiro import Monitor
 from tests.support.command import kaoiro
 from tests.support.desk import ASKS, BOT, CALM, STAFF, act, listed, say, shown
 from tests.support.programs import postgres, redis
@@ -135,6 +136,15 @@ def test_versions_are_compared_and_feedback_reaches_calibrate(worked, tmp_path):
         assert result["refit"]["conversations"] == 60
         assert result["reviews"] == {"right": 0, "wrong": 0, "other": 1}
         assert not result["written"] and not (tmp_path / "profile.json").exists()  # it fits already
+
+
+async def test_a_monitor_keeps_a_history_and_can_be_entered_again(tmp_path):
+    monitor = Monitor(history=tmp_path / "h.db")
+    for name in "ab":
+        async with monitor:
+            await monitor.observe(name, ASKS, version="v1")
+    ran = kaoiro("report", tmp_path, "--json")
+    assert [each["version"] for each in ran.json["conversations"]] == ["v1", "v1"]
 
 
 def test_what_is_no_history_is_refused_and_left_alone(server, tmp_path):

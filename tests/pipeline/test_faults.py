@@ -57,7 +57,7 @@ async def test_a_broken_sink_does_not_keep_the_turn_from_the_others(caplog):
         await ask(chat)
     await ask(chat)
     assert chat.counted() == [CALM, CALM]
-    assert caplog.messages[1:] == ["MemoryHistory works again"]
+    assert caplog.messages[1:] == ["History works again"]
 
 
 async def test_the_answer_to_a_turn_that_was_skipped_is_skipped_too():

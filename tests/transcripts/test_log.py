@@ -110,7 +110,7 @@ def test_a_log_that_another_tool_rewrote_still_opens(tmp_path):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ('{"kaoiro_log":3,"anything":"else"}', "line 4: it has format 3.*Upgrade"),
+        ('{"kaoiro_log":4,"anything":"else"}', "line 4: it has format 4.*Upgrade"),
         ('{"kaoiro_log":1,"at":"noon"}', r"line 4: not a record of a kaoiro log \(at: "),
     ],
 )

@@ -94,7 +94,8 @@ class Database:
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
-        self._engine.dispose()
+        if not self.in_memory:  # that one lasts as long as its owner, who may start again
+            self._engine.dispose()
 
     @contextlib.contextmanager
     def _locked(self) -> Iterator[Connection]:
