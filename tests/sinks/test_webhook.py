@@ -149,9 +149,9 @@ async def test_slack_gets_what_people_need_and_a_user_cannot_ping_them():
     turn = alarmed(actions=["hint", "notify"], status=Status.OBSERVED, text=trick, reference=trick)
     options = {"format": "slack", "reference": True, "link": "https://desk.example/{reference}"}
     await deliver(receiver, turn, policy=TextPolicy.FULL, **options)
-    alarm, notice = receiver.bodies
+    (alarm,) = receiver.bodies
     assert "態度が悪化" in alarm["text"] and "同じ応答の繰り返し" in alarm["text"]
-    assert "未実行" in notice["text"] and "確認してください" in notice["text"]
+    assert "未実行" in alarm["text"] and "確認してください" in alarm["text"]
     heading, details = (block["text"] for block in alarm["blocks"])
     for formatted in alarm["text"], heading["text"]:
         assert formatted.count("<") == 1 and "<https://desk.example/%3C%21" in formatted

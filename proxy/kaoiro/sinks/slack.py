@@ -51,6 +51,12 @@ def _say(language: str, key: str) -> str:
     return _WORDS[key][language == "en"] if key in _WORDS else key
 
 
+def _counteraction(language: str, event: CounteractionEvent) -> str:
+    """Its name, and the reason if it was not taken."""
+    name = _say(language, event.action)
+    return f"{name} ({_say(language, event.status)})" if event.status in _WORDS else name
+
+
 def message(event: StaffEvent, language: str, more: Sequence[StaffEvent] = ()) -> dict[str, object]:
     """`more` are the other alarms and notices of the same turn."""
     say = partial(_say, language)
@@ -59,14 +65,14 @@ def message(event: StaffEvent, language: str, more: Sequence[StaffEvent] = ()) -
     if isinstance(event, AlarmEvent):
         title += say(event.kind)
     elif isinstance(event, CounteractionEvent):
-        title += say(event.action) + (f" ({say(event.status)})" if event.status in _WORDS else "")
+        title += _counteraction(language, event)
         if detail := event.message or event.upstream:
             lines.append(detail[:_QUOTED_CHARACTERS])
     for other in more:
         if isinstance(other, AlarmEvent):
             lines.append(say(other.kind))
         elif isinstance(other, CounteractionEvent):
-            lines.append(other.message[:_QUOTED_CHARACTERS])
+            lines.append(f"{_counteraction(language, other)}: {other.message[:_QUOTED_CHARACTERS]}")
     if reasons := dict.fromkeys(reason for each in (event, *more) for reason in each.reasons):
         lines.append(f"{say('reasons')}: {', '.join(map(say, reasons))}")
     if event.tier is Tier.JUDGE:
