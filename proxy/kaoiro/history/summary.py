@@ -132,6 +132,8 @@ class ConversationSummary(Struct, omit_defaults=True):
         if self.holder and (entry.role is Role.USER or entry.speaker is Speaker.STAFF):
             self.holder.owes_answer = entry.role is Role.USER
             self.holder.undelivered -= len(entry.delivers)
+            # A reply that waited for the user's next request also answers that request's alarm.
+            self.holder.has_answered |= entry.speaker is Speaker.STAFF
         if entry.role is not Role.USER:
             return
         signals, affect = entry.outcome.signals, entry.affect
