@@ -10,14 +10,14 @@ from kaoiro.json_api import answer, body_of
 _PATIENCE = ClientTimeout(60)  # a takeover holds the request
 
 
-class _Message(BaseModel):
+class _ChatLine(BaseModel):
     role: Literal["user", "assistant"]
     content: str = Field(max_length=50_000)
 
 
 class _Chat(BaseModel):
     name: str = Field(pattern=r"^[0-9a-z-]{8,64}$")
-    messages: list[_Message] = Field(min_length=1)
+    messages: list[_ChatLine] = Field(min_length=1)
 
 
 class SampleChat:

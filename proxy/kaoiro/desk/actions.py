@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from kaoiro.conversation import Policy
 from kaoiro.conversation.alarms import after_handling
 from kaoiro.desk import line_push
-from kaoiro.desk.cases import Case, Cases
+from kaoiro.desk.cases import Cases, DeskCase
 from kaoiro.desk.errors import DeskError, blocked
 from kaoiro.observation import NO_OUTCOME, NO_TURN, Observation
 from kaoiro.pipeline.commit import save
@@ -34,12 +34,12 @@ class Actions:
     def __init__(self, pipeline: Pipeline, cases: Cases) -> None:
         self._pipeline, self._cases, self._store = pipeline, cases, pipeline.stages.store
 
-    def obstacle(self, case: Case) -> Obstacle | None:
+    def obstacle(self, case: DeskCase) -> Obstacle | None:
         """Why the conversation cannot be taken over."""
         known = case.record or (case.summary and case.summary.contact)
         return self._obstacle_to_acting(case) or (known.reach.obstacle if known else None)
 
-    async def take_over(self, case: Case, name: str) -> None:
+    async def take_over(self, case: DeskCase, name: str) -> None:
         """Whoever holds it may call this again, to keep it for longer."""
         if obstacle := self.obstacle(case):
             raise blocked(obstacle)
@@ -58,7 +58,7 @@ class Actions:
         if await self._change(case, change):
             self.publish(case, StaffAction(Kind.TAKE_OVER, name, until), now)
 
-    async def hand_back(self, case: Case, name: str) -> None:
+    async def hand_back(self, case: DeskCase, name: str) -> None:
         """Anyone may, so that a colleague who has left holds nobody up."""
         if not self._pipeline.stages.acting and not (case.record and case.record.takeover):
             raise blocked(Obstacle.NOT_ACTING)
@@ -66,7 +66,7 @@ class Actions:
         if was_held or (case.summary and case.summary.holder):
             self.publish(case, StaffAction(Kind.HAND_BACK, name))
 
-    async def send(self, case: Case, name: str, text: str) -> None:
+    async def send(self, case: DeskCase, name: str, text: str) -> None:
         if obstacle := self.obstacle(case):
             raise blocked(obstacle)
         route = self._route(case)
@@ -98,7 +98,7 @@ class Actions:
         if pushes:
             await self._pipeline.delivered(route, case.key, reply)
 
-    async def hint(self, case: Case, name: str, text: str) -> None:
+    async def hint(self, case: DeskCase, name: str, text: str) -> None:
         """It goes with the user's next turn that the agent answers, in place of an unsent one."""
         if obstacle := self._obstacle_to_acting(case):
             raise blocked(obstacle)
@@ -114,19 +114,19 @@ class Actions:
         await self._change(case, change)
         self.publish(case, StaffAction(Kind.HINT, name), text=text)
 
-    async def mark_handled(self, case: Case, name: str) -> None:
+    async def mark_handled(self, case: DeskCase, name: str) -> None:
         """This also ends a takeover."""
         if await self._settle(case, only_if_held=False):
             self.publish(case, StaffAction(Kind.HAND_BACK, name))
         self.publish(case, StaffAction(Kind.MARK_HANDLED, name))
 
-    def undo_handled(self, case: Case, name: str) -> None:
+    def undo_handled(self, case: DeskCase, name: str) -> None:
         self.publish(case, StaffAction(Kind.UNDO_HANDLED, name))
 
-    def rate(self, case: Case, name: str, rating: float) -> None:
+    def rate(self, case: DeskCase, name: str, rating: float) -> None:
         self.publish(case, StaffAction(Kind.RATING, name, rating=rating))
 
-    def review(self, case: Case, name: str, review: AlarmReview) -> None:
+    def review(self, case: DeskCase, name: str, review: AlarmReview) -> None:
         self.publish(case, StaffAction(Kind.REVIEW, name, review=review))
 
     def end_takeover(self, record: Record, agent: str) -> None:
@@ -139,12 +139,12 @@ class Actions:
             record.before_reply = replace(earlier, state=after_handling(earlier.state, policy))
 
     def publish(
-        self, case: Case, action: StaffAction, at: float | None = None, text: str = ""
+        self, case: DeskCase, action: StaffAction, at: float | None = None, text: str = ""
     ) -> None:
         seen = observation_of(case, action, at, text)
         publish([seen], self._pipeline.stages.sinks, self._pipeline.faults)
 
-    def _obstacle_to_acting(self, case: Case) -> Obstacle | None:
+    def _obstacle_to_acting(self, case: DeskCase) -> Obstacle | None:
         if not self._pipeline.stages.acting:
             return Obstacle.NOT_ACTING
         if self._cases.route(case.agent) is None:
@@ -160,19 +160,19 @@ class Actions:
         others = (each.record for each in found.values() if each.record.id != record.id)
         return any((each.asked, each.answered) == prints for each in others)
 
-    def _route(self, case: Case) -> LiveRoute:
+    def _route(self, case: DeskCase) -> LiveRoute:
         if route := self._cases.route(case.agent):
             return route
         raise blocked(Obstacle.NO_ROUTE)
 
-    async def _attend(self, case: Case, route: LiveRoute) -> float:
+    async def _attend(self, case: DeskCase, route: LiveRoute) -> float:
         """Has every replica's courier look after the conversation. Gives the takeover's new end."""
         seconds = route.limits.takeover_seconds
         await self._store.watch(case.key, 2 * seconds + 60)  # the user's next turn extends it once
         self._pipeline.budget.watched.add(case.key)
         return time.time() + seconds
 
-    async def _revive(self, case: Case) -> LiveRoute:
+    async def _revive(self, case: DeskCase) -> LiveRoute:
         """Gives a user who has waited longer than the store remembers a record again."""
         route = self._route(case)
         if case.record is None and (summary := case.summary):
@@ -184,7 +184,7 @@ class Actions:
             await save(self._store, record, None)
         return route
 
-    async def _change(self, case: Case, change: Callable[[Record], _T]) -> _T:
+    async def _change(self, case: DeskCase, change: Callable[[Record], _T]) -> _T:
         def checked(record: Record | None) -> _T:
             if record is None or record.id != case.id:
                 raise blocked(Obstacle.CONTINUED) if record else _not_taken_over()
@@ -193,7 +193,7 @@ class Actions:
 
         return await update(self._store, case.key, checked)
 
-    async def _settle(self, case: Case, *, only_if_held: bool) -> bool:
+    async def _settle(self, case: DeskCase, *, only_if_held: bool) -> bool:
         """Returns whether the conversation was taken over."""
 
         def change(record: Record | None) -> bool:
@@ -208,7 +208,7 @@ class Actions:
 
 
 def observation_of(
-    case: Case, action: StaffAction, at: float | None = None, text: str = ""
+    case: DeskCase, action: StaffAction, at: float | None = None, text: str = ""
 ) -> Observation:
     turns = case.record.now.turns if case.record else case.summary.turns if case.summary else 0
     return Observation(

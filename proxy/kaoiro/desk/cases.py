@@ -19,7 +19,7 @@ _OUR_ID = re.compile("[0-9a-f]{32}")
 
 
 @dataclass(frozen=True)
-class Case:
+class DeskCase:
     id: str
     agent: str
     user: str | None
@@ -35,8 +35,8 @@ class Case:
         return self.id[:KEY_LENGTH]
 
 
-def case_of(record: Record) -> Case:
-    return Case(record.id, record.agent, record.user, record)
+def case_of(record: Record) -> DeskCase:
+    return DeskCase(record.id, record.agent, record.user, record)
 
 
 class Cases:
@@ -58,7 +58,7 @@ class Cases:
         )
         return queries.Names(keys, aliases, users)
 
-    async def find(self, name: str, tenant: str = "", agent: str | None = None) -> Case:
+    async def find(self, name: str, tenant: str = "", agent: str | None = None) -> DeskCase:
         """By our id or the bot's. One of the store and the history may be down."""
         names = self.names(name, tenant, agent)
         keys = [*names.keys, name[:KEY_LENGTH]] if _OUR_ID.fullmatch(name) else [*names.keys]
@@ -86,7 +86,7 @@ class Cases:
         return _only(meant)
 
 
-def _cases(records: Sequence[Record], summaries: Sequence[ConversationSummary]) -> list[Case]:
+def _cases(records: Sequence[Record], summaries: Sequence[ConversationSummary]) -> list[DeskCase]:
     """Those that are live first, and then the newest."""
     known = {each.id: each for each in sorted(summaries, key=lambda each: -each.started_at)}
     live = {record.key: record.id for record in records}
@@ -94,14 +94,14 @@ def _cases(records: Sequence[Record], summaries: Sequence[ConversationSummary]) 
     for record in records:
         summary = known.pop(record.id, None)
         if agent := record.agent or (summary and summary.agent):
-            cases.append(Case(record.id, agent, record.user, record, summary))
+            cases.append(DeskCase(record.id, agent, record.user, record, summary))
     return cases + [
-        Case(each.id, each.agent, each.user, None, each, live.get(each.id[:KEY_LENGTH]))
+        DeskCase(each.id, each.agent, each.user, None, each, live.get(each.id[:KEY_LENGTH]))
         for each in known.values()
     ]
 
 
-def _only(cases: Sequence[Case]) -> Case:
+def _only(cases: Sequence[DeskCase]) -> DeskCase:
     """A guess between two people could send one of them the other's answer."""
     if len({case.agent for case in cases}) > 1 or len({case.user for case in cases} - {None}) > 1:
         ids = ", ".join(case.id for case in cases[:10])

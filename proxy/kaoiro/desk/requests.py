@@ -46,7 +46,7 @@ class Rating(Named):
     rating: float = Field(ge=1, le=5, strict=True)
 
 
-class Review(Named):
+class ReviewRequest(Named):
     correct: StrictBool
 
 

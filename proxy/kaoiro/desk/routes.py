@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from kaoiro.desk import requests, views
 from kaoiro.desk.actions import Actions
-from kaoiro.desk.cases import Case, Cases
+from kaoiro.desk.cases import Cases, DeskCase
 from kaoiro.desk.errors import not_found
 from kaoiro.history import queries
 from kaoiro.history.entries import HistoryEntry
@@ -44,11 +44,11 @@ def _selected(query: requests.Selection) -> queries.Filter:
 def desk_routes(history: History, cases: Cases, actions: Actions) -> web.RouteTableDef:
     routes = web.RouteTableDef()
 
-    async def case_in(request: web.Request) -> Case:
+    async def case_in(request: web.Request) -> DeskCase:
         scope = _query(request, requests.Scope)
         return await cases.find(request.match_info["id"], scope.tenant, scope.agent)
 
-    async def done(case: Case, **more: object) -> web.Response:
+    async def done(case: DeskCase, **more: object) -> web.Response:
         """The action has been taken, even if the history cannot show it yet."""
         summary = None
         with contextlib.suppress(StoreError):
@@ -125,14 +125,14 @@ def desk_routes(history: History, cases: Cases, actions: Actions) -> web.RouteTa
 
     @routes.post("/api/alarms/{id:[0-9a-f]+}/review")
     async def review(request: web.Request) -> web.Response:
-        body, name = await body_of(request, requests.Review), request.match_info["id"]
+        body, name = await body_of(request, requests.ReviewRequest), request.match_info["id"]
         summary, entries = await history.read(
             lambda db: _read(db, queries.with_alarm(db, name), None)
         )
         alarm = next((found for entry in entries if (found := entry.alarms.get(name))), None)
         if not (summary and alarm):
             raise not_found("alarm")
-        case = Case(summary.id, summary.agent, summary.user, None, summary)
+        case = DeskCase(summary.id, summary.agent, summary.user, None, summary)
         actions.review(
             case, body.name or "", AlarmReview(name, alarm.kind, alarm.tier, body.correct)
         )

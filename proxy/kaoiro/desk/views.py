@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from kaoiro.conversation import Action
-from kaoiro.desk.cases import Case
+from kaoiro.desk.cases import DeskCase
 from kaoiro.history.entries import HistoryEntry, current_turns
 from kaoiro.history.sink import History
 from kaoiro.history.summary import ConversationSummary
@@ -54,7 +54,7 @@ def row(summary: ConversationSummary, history: History) -> View:
 
 
 def detail(
-    case: Case,
+    case: DeskCase,
     summary: ConversationSummary,
     entries: Sequence[HistoryEntry],
     history: History,
