@@ -1,5 +1,6 @@
 """Prints each dependency that users install, pinned to the lowest version that we allow."""
 
+import re
 import tomllib
 from pathlib import Path
 
@@ -8,4 +9,5 @@ for requirement in (*project["dependencies"], *project["optional-dependencies"][
     versions, separator, marker = requirement.partition(";")
     if ">=" not in versions and "==" not in versions:
         raise SystemExit(f"{requirement} has no lowest version")
+    versions = re.sub(r"\[.*\]", "", versions)  # pip allows no extras in a constraint
     print(versions.replace(">=", "==") + separator + marker)
