@@ -195,7 +195,7 @@ def _shows_no_objection(features: Features) -> bool:
         return True  # the same question about another item
     # Most who ask for a person also complain, so the word model hears a complaint in any request.
     if features["user_asks_for_person"] == 1 and features["answer failed"] < LIKELY:
-        return not any(features[name] for name in _LISTED_OBJECTIONS)
+        return not any(features[name] for name in (*_LISTED_OBJECTIONS, "old terms"))
     return features["objects"] < _FAINTEST_OBJECTION and not features["old terms"]
 
 
