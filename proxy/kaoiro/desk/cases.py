@@ -39,6 +39,10 @@ def case_of(record: Record) -> DeskCase:
     return DeskCase(record.id, record.agent, record.user, record)
 
 
+def case_from_history(summary: ConversationSummary, successor: str | None = None) -> DeskCase:
+    return DeskCase(summary.id, summary.agent, summary.user, None, summary, successor)
+
+
 class Cases:
     def __init__(
         self, store: Store, history: History, routes: Callable[[], Sequence[LiveRoute]]
@@ -96,8 +100,7 @@ def _cases(records: Sequence[Record], summaries: Sequence[ConversationSummary]) 
         if agent := record.agent or (summary and summary.agent):
             cases.append(DeskCase(record.id, agent, record.user, record, summary))
     return cases + [
-        DeskCase(each.id, each.agent, each.user, None, each, live.get(each.id[:KEY_LENGTH]))
-        for each in known.values()
+        case_from_history(each, live.get(each.id[:KEY_LENGTH])) for each in known.values()
     ]
 
 

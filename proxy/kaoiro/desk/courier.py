@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from kaoiro.desk import line_push
 from kaoiro.desk.actions import Actions
-from kaoiro.desk.cases import Cases, DeskCase, case_of
+from kaoiro.desk.cases import Cases, case_from_history, case_of
 from kaoiro.desk.errors import DeskError
 from kaoiro.history import queries
 from kaoiro.history.sink import History
@@ -122,7 +122,7 @@ class Courier:
                 before, missing = missing, {each.id for each in held} - live
                 for each in held:
                     if each.id in missing and self._is_lost(each, twice=each.id in before):
-                        case = DeskCase(each.id, each.agent, each.user, None, each)
+                        case = case_from_history(each)
                         self._actions.publish(case, StaffAction(StaffActionKind.TAKEOVER_EXPIRED))
             await asyncio.sleep(_LOST_SECONDS)
 

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from kaoiro.desk import requests, views
 from kaoiro.desk.actions import Actions
-from kaoiro.desk.cases import Cases, DeskCase
+from kaoiro.desk.cases import Cases, DeskCase, case_from_history
 from kaoiro.desk.errors import not_found
 from kaoiro.history import queries
 from kaoiro.history.entries import HistoryEntry
@@ -132,7 +132,7 @@ def desk_routes(history: History, cases: Cases, actions: Actions) -> web.RouteTa
         alarm = next((found for entry in entries if (found := entry.alarms.get(name))), None)
         if not (summary and alarm):
             raise not_found("alarm")
-        case = DeskCase(summary.id, summary.agent, summary.user, None, summary)
+        case = case_from_history(summary)
         actions.review(
             case, body.name or "", AlarmReview(name, alarm.kind, alarm.tier, body.correct)
         )

@@ -3,9 +3,10 @@
 from sqlalchemy import ColumnElement, Connection, delete, func, select
 
 from kaoiro.conversation import AlarmKind
+from kaoiro.history.queries import summaries
 from kaoiro.history.schema import conversations, deletions, tallies
 from kaoiro.history.summary import RANKS, ConversationState
-from kaoiro.history.writes import decode_summary, remove, save_summaries
+from kaoiro.history.writes import remove, save_summaries
 
 AT_ONCE = 500
 """The most conversations that expire in one transaction, so that no writer waits for long."""
@@ -25,9 +26,8 @@ def expire(connection: Connection, before: float) -> tuple[int, list[str]]:
 
 def tidy(connection: Connection, now: float, tallies_before: float) -> list[str]:
     """Takes drifting users who have left off the waiting list, and drops old tallies."""
-    drifting = select(_c.summary).where(_c.rank == RANKS[AlarmKind.DRIFT])
-    summaries = map(decode_summary, connection.scalars(drifting))
-    save_summaries(connection, [each for each in summaries if not each.open_needs(now)], now)
+    drifting = summaries(connection, _c.rank == RANKS[AlarmKind.DRIFT])
+    save_summaries(connection, [each for each in drifting if not each.open_needs(now)], now)
     connection.execute(delete(tallies).where(tallies.c.start < tallies_before))
     old = deletions.c.at < now - _DELETION_SECONDS
     dropped = connection.scalars(select(deletions.c.stream_id).where(old)).all()

@@ -51,7 +51,7 @@ class History:
         self.failure: str | None = None
         """Why entries cannot be written just now."""
         self._metrics, self._console_keys = metrics, console_keys
-        self._keeps_ids = options.keeps("reference"), options.keeps("user")
+        self._keeps_reference, self._keeps_user = options.keeps("reference"), options.keeps("user")
         # Each comes with the observation whose raw text it has yet to be given, if text is kept.
         self._arrived: deque[tuple[HistoryEntry, Observation | None]] = deque()
         self._ready: deque[NewEntry] = deque()
@@ -74,9 +74,9 @@ class History:
         entry = HistoryEntry.of(seen)
         entry.paper = self.paper
         entry.no_destination = bool(seen.decisions) and not self.has_destination
-        if self._keeps_ids[0]:
+        if self._keeps_reference:
             entry.reference = shown_reference(seen.reference)
-        if self._keeps_ids[1]:
+        if self._keeps_user:
             entry.user_reference = shown_reference(seen.user_reference)
         self._arrived.append((entry, seen.bounded() if self.keeps_text else None))
         self._filled.set()

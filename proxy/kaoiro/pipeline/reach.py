@@ -22,15 +22,7 @@ def note_request(flow: Flow, record: Record, message: Message) -> None:
         if not (obstacle or address):
             address = flow.route.cipher.encrypt(record.key, encodable(message.address).encode())
     named = bool(message.conversation or message.alias)
-    if (channel, obstacle, address, named) != (
-        reach.channel,
-        reach.obstacle,
-        reach.address,
-        reach.named,
-    ):
-        record.reach = replace(
-            reach, channel=channel, obstacle=obstacle, address=address, named=named
-        )
+    record.reach = replace(reach, channel=channel, obstacle=obstacle, address=address, named=named)
 
 
 def note_answer(flow: Flow, record: Record) -> None:

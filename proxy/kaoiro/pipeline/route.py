@@ -28,11 +28,8 @@ class LiveRoute:
         self.policy = Policy(profile, route.rules, route.holdout, settings.paper)
         self.policy_without_rules = replace(self.policy, rules=())
         self._secret, self._hasher = secret, Hasher(secret, route.agent, "")
-        self.text_policy, self.limits, self.cipher = (
-            settings.text,
-            settings.limits,
-            RecordCipher(secret),
-        )
+        self.text_policy, self.limits = settings.text, settings.limits
+        self.cipher = RecordCipher(secret)
         self._unread, self._last_read = 0, -float("inf")
         self.blind = False
         self.internal_kinds: set[int | None] = set()
