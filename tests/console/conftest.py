@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.needs import program
-from tests.support.servers import agent, proxy
+from tests.support.servers import proxy
 
 
 @pytest.fixture(scope="module")
@@ -34,12 +34,6 @@ def visit(browser):
     with contextlib.ExitStack() as stack:
         yield open_page
     assert faults == []
-
-
-@pytest.fixture(scope="module")
-def bot():
-    with agent() as running:
-        yield running
 
 
 @pytest.fixture(scope="module")

@@ -9,15 +9,9 @@ from kaoiro import Monitor
 from tests.support.command import kaoiro
 from tests.support.desk import ASKS, BOT, CALM, STAFF, act, listed, say, shown
 from tests.support.programs import postgres, redis
-from tests.support.servers import agent, eventually, proxy
+from tests.support.servers import eventually, proxy
 
 SECRET = {"KAOIRO_SECRET": "s" * 32}
-
-
-@pytest.fixture(scope="module")
-def bot():
-    with agent() as running:
-        yield running
 
 
 @pytest.fixture(scope="module")

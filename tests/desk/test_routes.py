@@ -14,12 +14,6 @@ from tests.support.subscriber import subscriber
 
 
 @pytest.fixture(scope="module")
-def bot():
-    with agent() as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
 def served(bot):
     with proxy("--upstream", bot.url, "--act", "--text", "full") as running:
         yield running

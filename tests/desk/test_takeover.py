@@ -17,12 +17,6 @@ MORE = "青い花瓶の件です"
 
 
 @pytest.fixture(scope="module")
-def bot():
-    with agent() as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
 def served(bot):
     with proxy("--upstream", bot.url, "--act", "--text", "masked") as running:
         yield running

@@ -10,16 +10,10 @@ from kaoiro.conversation.lang.ja.texts import ADVICE
 from tests.support.command import kaoiro
 from tests.support.judge import FAILING, flags, model, transcript
 from tests.support.programs import free_port, mosquitto, redis
-from tests.support.servers import agent, eventually, proxy
+from tests.support.servers import eventually, proxy
 from tests.support.subscriber import subscriber
 
 ASKS, ANSWER = "電話は090-1234-5678です。返品できますか", "承知しました。"
-
-
-@pytest.fixture(scope="module")
-def bot():
-    with agent() as running:
-        yield running
 
 
 def post(served, conversation, *texts):

@@ -28,12 +28,6 @@ FACTS = [
 
 
 @pytest.fixture(scope="module")
-def bot():
-    with agent() as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
 def acting(bot, tmp_path_factory):
     names = ["thread", "warm", "rasa", "line", "blocks", "bedrock"]
     config = configuration(tmp_path_factory.mktemp("cases"), bot.url, RULES, names)
