@@ -1,6 +1,7 @@
 """A search for a class's name finds one class."""
 
 import ast
+import gc
 from collections import defaultdict
 from pathlib import Path
 
@@ -8,6 +9,7 @@ ROOT = Path(__file__).parents[1]
 
 
 def test_no_two_classes_share_a_name():
+    gc.collect()  # Python 3.11's parser can fail if an earlier test's finalizer runs inside it
     places = defaultdict(list)
     for folder in ("lexicons", "mlask", "proxy", "training"):
         for path in (ROOT / folder).rglob("*.py"):
