@@ -1,22 +1,23 @@
-"""Decides how much of a user's text may leave the proxy, and masks personal data in it.
-
-Masking searches a *folded* copy of the text, in which full-width characters, hyphens and kanji
-numerals are ASCII. Every character keeps its place, so what is found there is replaced in the text
-as written. In doubt it masks. Every pattern is anchored or bounded, so the time is linear.
-"""
+"""Finds numbers and names in Japanese text."""
 
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from enum import StrEnum
 
+from kaoiro.privacy.shared import (
+    CLOCK,
+    DATE,
+    FEWEST_SECRET_DIGITS,
+    HALF_WIDTH,
+    NAME,
+    NUMBER,
+    PHONE,
+    POSTAL,
+    Span,
+    count_digits,
+)
 from mlask.lang.ja.tagger import may_be_surname, tokenize
 from mlask.tokens import Token
-
-TEXT_LIMIT = 4000
-"""The most characters of one turn that an event or a log record carries."""
-
-PHONE, EMAIL, POSTAL, NUMBER, NAME = "[電話番号]", "[メール]", "[郵便番号]", "[番号]", "[氏名]"
 
 # Digits in Japanese numbers. A number shorter than a postal code identifies nobody.
 _POSTAL_DIGITS = 7
@@ -24,49 +25,9 @@ _POSTAL_HYPHEN_AT = 3  # 123-4567
 _PHONE_DIGITS = (10, 11)  # a landline and a mobile; a shorter number with a unit is an amount
 _MOST_NAME_TOKENS = 3  # the tagger splits a rare full name into about this many
 _SHORTEST_CARD = 12  # a My Number; with a unit after it, it is three amounts
-_FEWEST_SECRET_DIGITS = 3  # a card's security code
 _PIECE_LENGTH = 500  # characters; the tagger reads a piece of this size whole
-_LONGEST_CUT = 80  # characters of a number or an e-mail address that clipping may cut through
-
-_Span = tuple[int, int, str]
-
-
-class TextPolicy(StrEnum):
-    PHRASES = "phrases"  # only what matched the lexicons
-    MASKED = "masked"
-    FULL = "full"
-
-
-_FULL_WIDTH_OFFSET = ord("！") - ord("!")
-_HALF_WIDTH = {code + _FULL_WIDTH_OFFSET: code for code in range(ord("!"), ord("~") + 1)}
-_HALF_WIDTH[ord("\u3000")] = ord(" ")
-# An input method turns a typed hyphen into any of these, the long vowel mark included.
-_HYPHENS = dict.fromkeys(map(ord, "‐‑‒–—―−ーｰ─━﹣"), ord("-"))
-_NUMERALS = {
-    ord(numeral): ord(str(n))
-    for numerals in ("〇一二三四五六七八九", "⓪①②③④⑤⑥⑦⑧⑨", "零", "○", "◯")
-    for n, numeral in enumerate(numerals)
-}
-_FOLD = _HALF_WIDTH | _HYPHENS | _NUMERALS
 
 _KANJI = "[一-鿿々ヶ㐀-䶿\uf900-\ufaff\U00020000-\U0003ffff]"
-_LATIN = "A-Za-z0-9_À-ÖØ-öø-ӿ"  # with accents, and Greek and Cyrillic
-_LONGEST_MAILBOX = 64  # characters before the @, by RFC 5321
-# A domain in Japanese needs a dot and a likely ending, or ランチ@渋谷 would be an address.
-_DOMAIN = re.compile(
-    rf" ?@ ?(?:[{_LATIN}-]++(?P<dotted>(?:[.。][{_LATIN}-]++)++)"
-    r"|(?P<japanese>(?:[\w-]{1,63}+\.){1,4}(?:[A-Za-z]{2,24}|[ァ-ヶ]{2,8}|みんな|日本))"
-    rf"|[{_LATIN}-]++)"
-)
-# These two match the text before the @ backwards.
-_LATIN_MAILBOX = re.compile(rf"[{_LATIN}.%+'-]*")
-_ANY_MAILBOX = re.compile(r"[\w.%+'-]*")
-# Japanese has no spaces, so a particle after another script is taken as the start: 連絡は|たろう@.
-_PARTICLES = (*"はがをにでものとへか", "から")
-_BEFORE_MAILBOX = re.compile(rf".*(?:[^ぁ-ゖ]|[こそ]れ)(?:から|{'|'.join(_PARTICLES)})(?=..)")
-
-_DATE = re.compile(r"(?<![\d-])(?:19|20)\d\d([-/.])[01]?\d\1[0-3]?\d(?![-.]?\d)")
-_CLOCK = re.compile(r"(?<![\d:])[0-2]?\d:[0-5]\d(?::[0-5]\d)?(?!:?\d)")
 _DIGITS = re.compile(r"(?:〒 ?|\+|\((?=\d{1,5}\)))?\d(?:[-\s().・/_の\u200b]{0,3}+\d)*+")
 # Other separators also make lists, ranges and prices, so with them a number needs a known shape.
 _GAP = r"(?:[\W_の]{1,3}+|ハイフン)"
@@ -113,7 +74,6 @@ _LABELLED = [
     )
 ]
 _ANY_LABEL = re.compile(_LABEL, re.IGNORECASE)
-_CUT_SHORT = re.compile(r"[\w.%+@() -]*", re.ASCII)
 
 # The tagger reads only the ends of a long text, so it is given a piece at a time.
 _PIECE = re.compile(rf".{{1,{_PIECE_LENGTH}}}(?:[。、！？\n]|\Z)|.{{1,{_PIECE_LENGTH}}}", re.DOTALL)
@@ -137,7 +97,6 @@ _INTRODUCTIONS = [
         r"([^\s、。,(:]{1,20}(?: [^\s、。,(:]{1,20}+(?!:))?)",
         rf"(?:^|(?<=[、。! 「はの]))({_FULL_NAME})」?と(?:申し|もうし)ま",
         rf"(?:私|わたし|僕|ぼく|俺)は[、 ]?「?({_FULL_NAME})」?(?:と|って)(?:いい|言い)ます",
-        r"\b(?:[Mm]y name is|M(?:rs?|s)\.?|Dr\.) ([A-Z][a-z]{1,20}(?: [A-Z][a-z]{1,20})?)",
     )
 ]
 _BETWEEN_NAMES = ("\u3000", "・")
@@ -167,49 +126,16 @@ _PLAIN_KANJI = {
 _SELECTORS = re.compile("[\ufe00-\ufe02\U000e0100-\U000e01ef]")
 
 
-def mask(text: str) -> str:
-    """Replace phone numbers, e-mail addresses, postal codes, other numbers and personal names."""
-    folded = text.translate(_FOLD)
-    spans = [*_emails(folded), *_numbers(folded, text), *_names(text)]
-    pieces: list[str] = []
-    done = 0
-    for start, end, label in sorted(spans, key=lambda span: (span[0], -span[1])):
-        if start >= done:
-            pieces += text[done:start], label
-        done = max(done, end)
-    return "".join(pieces) + text[done:]
-
-
-def _emails(folded: str) -> Iterator[_Span]:
-    for found in _DOMAIN.finditer(folded):
-        at = found.start()
-        backwards = folded[max(at - _LONGEST_MAILBOX, 0) : at][::-1]
-        latin, whole = (_run(each, backwards)[::-1] for each in (_LATIN_MAILBOX, _ANY_MAILBOX))
-        # Digits or a dot straight after Japanese continue it: たろう123@, 山田.t@.
-        apart = latin and (latin[0].isalpha() or whole.removesuffix(latin).endswith(_PARTICLES))
-        if apart or not (found["japanese"] or (found["dotted"] or "")[-1:].isalpha()):
-            size = len(latin)
-        else:
-            size = len(whole) - len(_run(_BEFORE_MAILBOX, whole))
-        if size:
-            yield at - size, found.end(), EMAIL
-
-
-def _run(pattern: re.Pattern[str], text: str) -> str:
-    found = pattern.match(text)
-    return found[0] if found else ""
-
-
-def _numbers(folded: str, text: str) -> Iterator[_Span]:
+def numbers(folded: str, text: str) -> Iterator[Span]:
     if not _DIGITS.search(folded):
         return
-    for pattern in _DATE, _CLOCK:
+    for pattern in DATE, CLOCK:
         folded = pattern.sub(lambda found: "日" * len(found[0]), folded)
     for found in _DIGITS.finditer(folded):
         start, written = found.start(), found[0]
-        if _POSTAL_DIGITS <= _count_digits(written) < min(_PHONE_DIGITS) and written[0] != "0":
+        if _POSTAL_DIGITS <= count_digits(written) < min(_PHONE_DIGITS) and written[0] != "0":
             written = _without_amount(written, text, found.end())
-        digits, end = _count_digits(written), start + len(written)
+        digits, end = count_digits(written), start + len(written)
         if digits < _POSTAL_DIGITS:
             continue
         if digits == _POSTAL_DIGITS and (written[0] == "〒" or written[_POSTAL_HYPHEN_AT] == "-"):
@@ -222,16 +148,16 @@ def _numbers(folded: str, text: str) -> Iterator[_Span]:
         if found["postal"]:
             yield *found.span(), POSTAL
         elif found["phone"]:
-            if _count_digits(found[0]) >= min(_PHONE_DIGITS):
+            if count_digits(found[0]) >= min(_PHONE_DIGITS):
                 yield *found.span(), PHONE
         elif not _LIST.fullmatch(found[0]) and not (
-            _is_amount(text, found.end()) and _count_digits(found[0]) == _SHORTEST_CARD
+            _is_amount(text, found.end()) and count_digits(found[0]) == _SHORTEST_CARD
         ):
             yield *found.span(), NUMBER
     yield from _labelled_numbers(folded, text)
 
 
-def _labelled_numbers(folded: str, text: str) -> Iterator[_Span]:
+def _labelled_numbers(folded: str, text: str) -> Iterator[Span]:
     """Numbers that are too short to mask but for a word that names them, such as 暗証番号."""
     for pattern in _LABELLED if _ANY_LABEL.search(folded) else ():
         for found in pattern.finditer(folded):
@@ -239,12 +165,8 @@ def _labelled_numbers(folded: str, text: str) -> Iterator[_Span]:
             if _IMPERSONAL.search(folded[max(label - _LONGEST_QUALIFIER, 0) : label]):
                 continue
             value = _without_amount(found["value"], text, found.end("value"))
-            if _count_digits(value) >= _FEWEST_SECRET_DIGITS and not _MEASURE.fullmatch(value):
+            if count_digits(value) >= FEWEST_SECRET_DIGITS and not _MEASURE.fullmatch(value):
                 yield start, start + len(value), NUMBER
-
-
-def _count_digits(written: str) -> int:
-    return sum(map(str.isdecimal, written))
 
 
 def _without_amount(written: str, text: str, end: int) -> str:
@@ -254,14 +176,14 @@ def _without_amount(written: str, text: str, end: int) -> str:
 
 def _is_amount(text: str, end: int) -> bool:
     """Whether a unit follows the number that ends here, and not a word such as 個人 or 年金."""
-    after = text[end : end + _UNIT_CONTEXT].translate(_HALF_WIDTH)
+    after = text[end : end + _UNIT_CONTEXT].translate(HALF_WIDTH)
     if not (unit := _UNIT.match(after)):
         return False
     word = next((each for each in tokenize(f"5{after}") if each.end > unit.end()), None)
     return word is None or word.end == 1 + unit.end() or word.surface in _LONG_UNITS
 
 
-def _names(text: str) -> Iterator[_Span]:
+def names(text: str) -> Iterator[Span]:
     plain = text.translate(_PLAIN_KANJI)
     if not _SELECTORS.search(plain):
         yield from _plain_names(plain)
@@ -272,8 +194,8 @@ def _names(text: str) -> Iterator[_Span]:
         yield places[start], places[end], label
 
 
-def _plain_names(text: str) -> Iterator[_Span]:
-    half_width = text.translate(_HALF_WIDTH)
+def _plain_names(text: str) -> Iterator[Span]:
+    half_width = text.translate(HALF_WIDTH)
     for pattern in _INTRODUCTIONS:
         for found in pattern.finditer(half_width):
             yield *found.span(1), NAME
@@ -356,16 +278,3 @@ def _name_end(tokens: Sequence[Token], named: Sequence[bool], i: int) -> int:
             break
         i = ahead
     return i
-
-
-def clipped(text: str, limit: int = TEXT_LIMIT) -> str:
-    """Cut a text to this many characters.
-
-    If the cut goes through a number or an address, its first part is removed too, because masking
-    would not recognise it.
-    """
-    if len(text) <= limit:
-        return text
-    text = text[: limit - 1]
-    tail = _CUT_SHORT.match(text[-_LONGEST_CUT:][::-1].translate(_FOLD))
-    return text[: len(text) - (tail.end() if tail else 0)] + "…"
