@@ -22,7 +22,7 @@ def mask(text: str) -> str:
     if is_japanese or not _WORD.search(text):
         spans = [*emails(folded), *japanese.numbers(folded, text), *japanese.names(text)]
         if spans or is_japanese:
-            if _LATIN.search(folded):
+            if _LATIN.search(_replaced(folded, spans)):
                 spans += english.among_japanese(_JAPANESE.sub("|", folded))
             return _replaced(text, spans)
     return _replaced(text, english.spans(folded))
