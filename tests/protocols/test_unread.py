@@ -3,7 +3,7 @@ import json
 import pytest
 
 from kaoiro.protocols import Unreadable
-from kaoiro.protocols.unread import looks_like_chat
+from kaoiro.protocols.unread import holds_speech, looks_like_chat
 from tests.protocols.wire import JSON, dump, read, request, system, user
 
 SAID = "送料はいくらですか"
@@ -22,6 +22,10 @@ CHAT = [
     ("/v3/agents/a/sessions/s:detectIntent", {"queryInput": {"text": {"text": SAID}}}),
     ("/send", "message=%E9%80%81%E6%96%99&to=1"),
     ("/talk", SAID),
+    ("/talk", "where is the parcel"),
+    ("/api/v2/support", {"message": "How much is delivery?"}),
+    ("/webhook/1", {"chatInput": "I want a refund"}),
+    ("/send", "message=where+is+my+order&to=1"),
     ("/own/format", dump({"messages": [system("係" * 50_000), user(SAID)]})[:9999]),
 ]
 OTHER = [
@@ -45,6 +49,9 @@ OTHER = [
     ("/search", {"query": "青い靴"}),
     ("/login", {"name": "山田", "role": "user", "password": "x"}),
     ("/errors", {"message": "undefined is not a function"}),
+    ("/errors", {"message": "GET /a?b=1 failed with status 500"}),
+    ("/search", {"query": "where can I buy blue shoes?"}),
+    ("/api/chat/state", "ping"),
     ("/api/chat/typing", b""),
 ]
 
@@ -91,3 +98,20 @@ def test_words_that_a_known_path_carries_in_another_shape_are_unread(target, bod
 )
 def test_a_request_without_words_is_not_unread(target, body):
     assert not read(target, body).messages
+
+
+@pytest.mark.parametrize(
+    ("frame", "expected"),
+    [
+        ('42["say",{"text":"大阪"}]', True),
+        ('42["say",{"text":"Where is the parcel?"}]', True),
+        ('{"body":"cancel my order"}', True),
+        ("thanks", True),
+        ("3", False),
+        ('{"type":"ping","i":1}', False),
+        ('{"type":"hello","version":2}', False),
+        ('{"event":"keep alive","me":true}', False),
+    ],
+)
+def test_a_frame_with_speech_is_told_from_a_heartbeat(frame, expected):
+    assert holds_speech(frame) is expected

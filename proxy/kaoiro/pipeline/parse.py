@@ -26,6 +26,7 @@ from kaoiro.protocols import (
 )
 from kaoiro.protocols.compression import decompressor_for
 from kaoiro.protocols.size import SMALL_BYTES, count_values, has_wide_character
+from kaoiro.protocols.unread import holds_speech
 from kaoiro.text import encodable, printable
 
 _T = TypeVar("_T")
@@ -142,8 +143,7 @@ def user_frame(
             _check_size(frame, limits)
             exchange = parser.from_user(frame)
     finally:
-        # Japanese, plain or escaped, shows that we miss the chat. An idle tab's heartbeat does not.
-        if exchange is None and (not frame.isascii() or "\\u" in frame):
+        if exchange is None and holds_speech(frame):
             flow.route.saw_no_turn()
     if exchange is None or flow.request is None:
         return ()

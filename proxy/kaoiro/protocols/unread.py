@@ -32,6 +32,25 @@ _FIELD = rb'(?:"(?:%b)"\s*:\s*"|&(?:%b)=)([^"&]{1,200})'
 _SPOKEN_FIELD, _WRITTEN_FIELD = (re.compile(_FIELD % (k, k), re.I) for k in (_SPOKEN, _WRITTEN))
 # A character of Japanese in UTF-8, as a JSON escape, or percent-encoded.
 _JAPANESE = re.compile(rb"[\xe3-\xe9][\x80-\xbf]{2}|\\u[3-9]|%[Ee][3-9]%")
+# Logs and errors are English too, so English must ask, greet, or speak of "I" or "you".
+_ENGLISH = re.compile(
+    rb"(?:^|[ +\"]|%20)(?:(?:i|my|me|you|your|please|thanks)(?:[ +,'!]|%2[07C])"
+    rb"|(?:hi|hello|thanks)(?:[ +,.!]|%2[01C]|$))"
+    rb"|(?:[ +]|%20)[a-z]{1,20}(?:\?|%3F)(?:[ +\"]|$)",
+    re.I,
+)
+_SENTENCE = re.compile(rb"[a-z']{1,20},? [a-z']{1,20},? [a-z]", re.I)
+
+
+def holds_speech(frame: str) -> bool:
+    """Whether a frame has what someone might say. An idle tab's heartbeat does not."""
+    if not frame.isascii() or "\\u" in frame:
+        return True
+    return bool(_ENGLISH.search(frame[:SAMPLE_BYTES].encode()))
+
+
+def _is_speech(text: bytes) -> bool:
+    return bool(_JAPANESE.search(text) or _ENGLISH.search(text))
 
 
 def looks_like_chat(request: Request, body: bytes) -> bool:
@@ -44,7 +63,8 @@ def looks_like_chat(request: Request, body: bytes) -> bool:
     spoken = _SPOKEN_FIELD.findall(sample)
     if not (spoken or _WRITTEN_FIELD.search(sample)):
         # A bare sentence, as simple sockets send, or a compressed body on a chat's path.
-        bare = not re.search(rb'[{\["=]', sample) and _JAPANESE.search(sample)
+        is_plain = not re.search(rb'[{\["=]', sample)
+        bare = is_plain and (_is_speech(sample[1:]) or _SENTENCE.search(sample))
         if request.method == "GET":
             return bool(bare)
         return bool((bare or "Content-Encoding" in request.headers) and _CHAT_PATH.search(path))
@@ -52,7 +72,7 @@ def looks_like_chat(request: Request, body: bytes) -> bool:
         _ROLE.search(sample)
         or _SESSION.search(sample)
         or _CHAT_PATH.search(path)
-        or any(map(_JAPANESE.search, spoken))
+        or any(map(_is_speech, spoken))
     )
 
 
