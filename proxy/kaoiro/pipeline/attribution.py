@@ -20,7 +20,7 @@ from kaoiro.protocols import Message
 _TURN_SECONDS = 120
 _SHORTEST_LINE = 4
 _SHORTEST_OPENING = 8
-_LABEL = re.compile(r"\{.*\}|[^ぁ-ゖ。！？\n]{1,20}", re.DOTALL)
+_LABEL = re.compile(r"\{.*\}|[^ぁ-ゖ。！？\n]{1,20}(?<![a-z][.!?])", re.DOTALL)
 _SHORTEST_JOB = 20  # a system prompt that is shorter than this cannot ask for a label
 
 

@@ -11,7 +11,9 @@ from kaoiro.protocols.documents import json_strings
 
 _OPENINGS = ("{", "`", "[[", "<", "Thought", "Action", "Calling tools:", "Final", "Answer", "思考")
 _CALL = re.compile(
-    r"^(?:Action|行動)(?: Input)?[:：]|<(?:tool_(?:call|use)|function_calls?|invoke)\b"
+    # An English answer may have a line such as "Action: we have refunded you".
+    r"^Action[:：](?!(?: [A-Za-z']+){3})|^(?:Action Input|行動(?: Input)?)[:：]"
+    r"|\AThought(?s:.*?)^Action[:：]|<(?:tool_(?:call|use)|function_calls?|invoke)\b"
     r"|\AThought(?s:.*?)<code>"
     r"|^(?:Code:|Calling tools:|```(?:py|python|tool_\w+)\n(?s:.*)```\s*(?:<end_code>)?\Z)",
     re.MULTILINE,
@@ -28,12 +30,18 @@ _STEP = re.compile(r"\n(?:Action(?: Input)?:|Final Answer:|AI:|<tool_)")
 _FENCE = re.compile(r"\A```(?:json)?\s*(\{.*\})\s*```\Z", re.DOTALL)
 _ANSWER_KEY = re.compile(ANSWER_FIELD, re.IGNORECASE)
 _ARGUMENT_KEYS = frozenset({"action_input", "tool_input", "arguments", "parameters", "args"})
-TOOL_RESULT = re.compile(
+_TOOL_RESULT = re.compile(
     r"\W{0,3}(?:observation|(?:tool|function)[ _](?:result|response|output)s?"
     r"|観察|ツールの?(?:実行)?結果)"
     r"\s*[:：>\]]",
     re.IGNORECASE,
 )
+_REMARK = re.compile(r"observation: [^\n]{0,80}?\b(?:I|my|me|you|your)\b[ -~’]*\Z", re.IGNORECASE)
+
+
+def is_tool_result(text: str) -> bool:
+    """A user may make an observation too, about themselves or the agent."""
+    return bool(_TOOL_RESULT.match(text)) and not _REMARK.match(text)
 
 
 def read_answer(message: Message, *, internal: bool) -> Message:

@@ -22,7 +22,9 @@ from kaoiro.prompts.vocabulary import (
     ROLE,
     TASK,
     THE_CHAT,
+    has_japanese_text,
 )
+from kaoiro.prompts.voice import sets_task_on_chat
 from kaoiro.protocols import Message, ModelCall
 
 # A system prompt names its job at its start. Later come documents, dates and the user's details.
@@ -32,10 +34,12 @@ _KIND_TEMPLATE_CHARACTERS = 24
 _LINES_AT_EACH_END = 25
 _CHARACTERS_AT_EACH_END = 20_000
 _LAST_LINES = 3
+_LAST_TURNS = 4
 _STRUCTURED, _TEMPLATED = 1, 2  # added to the hash of the system prompt
 _SHORTEST_JOB = 20  # a shorter system prompt says too little to judge it by
 _TAG = re.compile(r"</?\w[^<>\n]{0,80}>")
 _LINE_LABEL = re.compile(r"^[^。]{1,60}?(?:：|: )|^[-*・>]+")
+_SPEAKER = re.compile("(?:user|human|customer|assistant|ai|bot|agent): ", re.IGNORECASE)
 _ROLE = attrgetter("role")
 _ORDER = re.compile(r"[^。\n]*(?:会話|やり取り|チャット)[^。\n]*(?:ください|せよ|なさい)")
 _DIGITS = re.compile(r"\d+")
@@ -95,8 +99,15 @@ class Call(Struct, frozen=True):
             texts.append(instructions)
         lines = [line.strip() for text in texts for line in _TAG.sub("\n", text).splitlines()]
         lines += [message.text for message in earlier[-4:] if "\n" in message.text]
-        lines = [line for line in lines if JAPANESE.search(line)] or lines
-        del lines[_LINES_AT_EACH_END:-_LINES_AT_EACH_END]
+        if (
+            JAPANESE.search(self.message.text)
+            or _user_writes_japanese(self.message)
+            or self.message.silent
+        ):
+            lines = [line for line in lines if JAPANESE.search(line)] or lines
+        # In English, only a speaker's name sets a turn apart from the instructions around it.
+        middle = slice(_LINES_AT_EACH_END, -_LINES_AT_EACH_END)
+        lines[middle] = [*filter(_SPEAKER.match, lines[middle])][-_LAST_TURNS:]
         # An app adds a summary to the end of its system prompt, maybe unlabelled or in English.
         lines += map(str.strip, instructions.strip().rsplit("\n", _LAST_LINES)[1:])
         return [*dict.fromkeys([*lines, *(_LINE_LABEL.sub("", line) for line in lines)])]
@@ -116,7 +127,7 @@ def classify(message: Message, call: ModelCall, body: bytes, utterance: str | No
     if utterance is not None:
         return Call(_with_utterance(message, utterance), Purpose.CHAT, kind, "", prompt, listed)
     has_history = Role.AGENT in map(_ROLE, (message.earlier or ())[:0:-1])
-    if has_history and _is_task_on_the_chat(prompt, template, call.instructions):
+    if has_history and _is_task_on_the_chat(message, template, call.instructions):
         silent = replace(message, text="", silent=True)
         return Call(silent, Purpose.INTERNAL, kind, call.instructions, prompt)
     if template is None:
@@ -161,6 +172,13 @@ def _read_instructions(instructions: str) -> tuple[bool, bool, int]:
     return found
 
 
+def _user_writes_japanese(message: Message) -> bool:
+    recent = (message.earlier or ())[-2 * _LAST_TURNS :]
+    return any(
+        each.role is Role.USER and has_japanese_text(each.text[:_JOB_CHARACTERS]) for each in recent
+    )
+
+
 def _both_ends(text: str) -> str:
     """Searching megabytes would hold up every other chat."""
     if len(text) <= 2 * _CHARACTERS_AT_EACH_END:
@@ -190,12 +208,16 @@ def _with_utterance(message: Message, utterance: str) -> Message:
     return replace(message, text=utterance, earlier=earlier, silent=not utterance.strip())
 
 
-def _is_task_on_the_chat(prompt: str, template: Template | None, instructions: str) -> bool:
+def _is_task_on_the_chat(message: Message, template: Template | None, instructions: str) -> bool:
     """Such as "Summarise the conversation above", added to the chat's own message list."""
     if template and (template.words or template.transcript):
         return False
-    start = prompt[:_JOB_CHARACTERS]
-    last_line = prompt[-_JOB_CHARACTERS:].rstrip().rpartition("\n")[2]
+    start = message.text[:_JOB_CHARACTERS]
+    last_line = message.text[-_JOB_CHARACTERS:].rstrip().rpartition("\n")[2]
+    if not (has_japanese_text(start) or _user_writes_japanese(message)):
+        # What stands between the two ends may be a summary, or something that the user pasted.
+        ends = start.partition("\n")[0], last_line
+        return any(sets_task_on_chat(each, has_system_prompt=bool(instructions)) for each in ends)
     is_english = ENGLISH_SENTENCE.match(start) and not JAPANESE.search(last_line)
     # Under the chat's own system prompt, a Japanese request is the user's.
     if not is_english and (instructions or not _ORDER.match(start)):

@@ -1,12 +1,14 @@
 """Takes a templated message apart: the user's words, a transcript, and the job that it sets."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from kaoiro import lenient_json
 from kaoiro.conversation import Role
+from kaoiro.prompts import english
 from kaoiro.prompts.sections import UNLABELLED, Section, split_sections
 from kaoiro.prompts.vocabulary import (
     ANSWER_FIELD,
@@ -16,10 +18,13 @@ from kaoiro.prompts.vocabulary import (
     JAPANESE,
     JSON_FORMAT,
     MACHINE_FORMAT,
+    QUESTION,
     TASK,
     THE_CHAT,
     Label,
+    has_japanese_text,
 )
+from kaoiro.prompts.voice import says_i
 from kaoiro.protocols import Message
 
 # A template has its labels and the user's words near its two ends, and documents in between.
@@ -29,7 +34,10 @@ _INSTRUCTION_LINES = 2
 # A date or a time in brackets, before or after the user's words.
 _STAMP = r"[\[(（【][^\n\[\]()（）【】]{0,30}\d\d?[:/-]\d\d(?:[^\n\[\]【】]{0,60})[\])）】]"
 # A closing paragraph in brackets that tells the model how to answer.
-_ASIDE = r"\n[\[(（【][^\n]{0,300}(?:こと|答えてください|回答してください|せよ)。?[\])）】]"
+_ASIDE = (
+    r"\n[\[(（【](?:[^\n]{0,300}(?:こと|答えてください|回答してください|せよ)。?"
+    r"|(?:Answer|Respond|Reply) (?:in|with|within|using|briefly|politely)\b[^\n]{0,300})[\])）】]"
+)
 _CLOCK = (
     r"(?:現在の?(?:時刻|日時)|(?:Current|Today's) (?:time|date)\w*|Timestamp) ?[:：][^\n]{1,60}"
 )
@@ -73,18 +81,66 @@ def parse_template(text: str) -> Template | None:
     if text.startswith("{") and (found := _json_template(text)):
         return found
     unstamped = _STAMPS.sub("", text).strip()
-    sections = split_sections(unstamped)
+    if has_japanese_text(unstamped):
+        template = _in_japanese(unstamped)
+        if template and not JAPANESE.search(template.words or ""):
+            template = _english_among_japanese(unstamped) or template
+    else:
+        template = _in_english(unstamped)
+    if template is None and unstamped and unstamped != text.strip():
+        return Template(unstamped)
+    return template
+
+
+def _in_japanese(text: str) -> Template | None:
+    sections = split_sections(text, english=False)
     if not _is_template(sections):
-        return Template(unstamped) if unstamped and unstamped != text.strip() else None
+        return None
     place = _words_place(sections)
+    return _read(text, sections, place, lambda section: _split_words(section.text))
+
+
+def _in_english(text: str) -> Template | None:
+    sections = split_sections(text, english=True)
+    if not (sections and english.is_template(sections)):
+        return None
+    template = _read(text, sections, english.words_place(sections), english.split_words)
+    if english.has_unlabelled_documents(sections):
+        return replace(template, has_documents=True)
+    return template
+
+
+def _english_among_japanese(text: str) -> Template | None:
+    """The app or its documents are Japanese, and this user is not."""
+    sections = split_sections(text, english=True)
+    place = english.labelled_place(sections)
+    if place is None:
+        return None
+    template = _read(text, sections, place, _split_english_words)
+    return template if template.words and not JAPANESE.search(template.words) else None
+
+
+def _split_english_words(section: Section) -> tuple[str, str]:
+    words, rest = english.split_words(section)
+    lines = words.splitlines()
+    end = next((at for at, line in enumerate(lines) if _instructs_in_japanese(line)), len(lines))
+    return "\n".join(lines[:end]).strip(), "\n".join([*lines[end:], rest])
+
+
+def _read(
+    text: str,
+    sections: Sequence[Section],
+    place: int | None,
+    split_words: Callable[[Section], tuple[str, str]],
+) -> Template:
     continues = False
     if place is not None:
         continues = any(each.label is Label.STEP and each.text for each in sections[place:])
-    words, rest = _split_words(sections[place].text) if place is not None else ("", "")
+    words, rest = split_words(sections[place]) if place is not None else ("", "")
     fixed = [each.text for each in sections if each.label in UNLABELLED and each.text != words]
     fixed = [line for each in (*fixed, rest) for line in each.splitlines() if line not in words]
     if not words:  # so the instructions may be anywhere, but they start at the top
-        fixed += unstamped.splitlines()[:_INSTRUCTION_LINES]
+        fixed += text.splitlines()[:_INSTRUCTION_LINES]
     return Template(
         words or None,
         _transcript(sections[:place]),
@@ -97,10 +153,12 @@ def parse_template(text: str) -> Template | None:
 
 def words_after_result(text: str) -> str | None:
     """Some agents join the user's next words to the result of their last tool, under a label."""
-    *others, last = split_sections(text[-_END_CHARACTERS:].strip()) or [
-        Section(Label.OTHER, "", "")
-    ]
-    return last.text if others and last.label is Label.WORDS and last.name.isascii() else None
+    sections = split_sections(text[-_END_CHARACTERS:].strip(), english=False)
+    if len(sections) <= 1 or (last := sections[-1]).label is not Label.WORDS:
+        return None
+    # An English result may well end with a line such as "Message: not found".
+    is_label = last.name.isascii() and (JAPANESE.search(last.text) or QUESTION.search(last.name))
+    return last.text if is_label else None
 
 
 def _json_template(text: str) -> Template | None:
@@ -122,11 +180,13 @@ def _is_template(sections: Sequence[Section]) -> bool:
         return False
     labels, first, last = {each.label for each in sections}, sections[0], sections[-1]
     opening = first.name or first.text.partition("\n")[0]
-    instructs = _instructs(opening) and (len(sections) > 1 or "\n" in first.text or first.name)
-    has_words = bool(labels & {Label.WORDS, Label.USER})
-    has_open_label = (
-        len(sections) > 1 and bool(last.name) and last.label is not Label.END and not last.text
+    instructs = (
+        _instructs(opening)
+        and not says_i(opening)
+        and (len(sections) > 1 or "\n" in first.text or first.name)
     )
+    has_words = bool(labels & {Label.WORDS, Label.USER})
+    has_open_label = len(sections) > 1 and last.is_open
     return bool(
         any(
             each.label in (Label.CONTEXT, Label.METADATA) and not each.is_field for each in sections
@@ -151,16 +211,12 @@ def _instructs(line: str) -> bool:
 
 def _words_place(sections: Sequence[Section]) -> int | None:
     """The last labelled question that has no answer after it, as those in an example have."""
-    place, japanese = None, any(JAPANESE.search(each.text) for each in sections)
+    place = None
     for at, section in enumerate(sections):
         if section.label is Label.STEP and place is not None:
             break  # what follows are the agent's own steps, and the results of its tools
         if section.label in (Label.WORDS, Label.USER) and section.text:
-            if (
-                not japanese
-                or JAPANESE.search(section.text)
-                or not ENGLISH_SENTENCE.match(section.text)
-            ):
+            if JAPANESE.search(section.text) or not ENGLISH_SENTENCE.match(section.text):
                 place = at
         elif section.label in (Label.ANSWER, Label.AGENT) and section.text:
             place = None
@@ -219,7 +275,7 @@ def _answers(sections: Sequence[Section], instructions: str) -> bool | None:
         blanks = [each.label for each in sections[-_FORM_SECTIONS:] if each.name and not each.text]
         if Label.ANSWER in blanks:
             return True
-    if last.name and not last.text and last.label is not Label.END:
+    if last.is_open:
         if last.label in (Label.ANSWER, Label.AGENT):
             return not sets_task(instructions)
         if last.label is not Label.METADATA:

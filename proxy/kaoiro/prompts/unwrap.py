@@ -7,7 +7,7 @@ from operator import attrgetter
 from msgspec.structs import replace
 
 from kaoiro.conversation import Role
-from kaoiro.prompts.agent_text import TOOL_RESULT, spoken_text
+from kaoiro.prompts.agent_text import is_tool_result, spoken_text
 from kaoiro.prompts.template import Template, parse_template, words_after_result
 from kaoiro.protocols import Message
 
@@ -56,11 +56,11 @@ def unwrap_earlier(message: Message, body_bytes: int) -> Message:
                 kept.append(replace(each, text=words))
         elif (template := template_of(each.text)) is None:
             kept.append(each)
-        elif not (kept and TOOL_RESULT.match(each.text)):
+        elif not (kept and is_tool_result(each.text)):
             kept.append(own_words(each, template))
     if awaits_result and (words := words_after_result(message.text)):
         return replace(message, text=words, earlier=kept)
-    if awaits_result or TOOL_RESULT.match(message.text):
+    if awaits_result or is_tool_result(message.text):
         for place in range(len(kept) - 1, -1, -1):
             if (asked := kept[place]).role is Role.USER:
                 return replace(asked, earlier=kept[:place], retry=True, user=message.user)

@@ -34,7 +34,10 @@ _LABELS = [
         ),
     ),
     (Label.STEP, _pattern(r"^(thought|action( input)?|observation|思考|行動|観察)$")),
-    (Label.INSTRUCTIONS, _pattern(r"(instructions?|rules|guidelines|指示|ルール|制約|条件)$")),
+    (
+        Label.INSTRUCTIONS,
+        _pattern(r"(instructions?|rules|guidelines|constraints|指示|ルール|制約|条件)$"),
+    ),
     (
         Label.WORDS,
         _pattern(
@@ -47,7 +50,8 @@ _LABELS = [
         Label.CONTEXT,
         _pattern(
             r"\b(context|documents?|docs|faqs?|sources?|references?|knowledge|results?|passages?"
-            r"|memory|memories|summary|history|conversation|transcript|chat|profile)\b"
+            r"|memory|memories|summary|history|conversation|transcript|chat|profile"
+            r"|(relevant|retrieved) (information|content|articles|excerpts))\b"
             r"|faq|資料|文書|参考|コンテキスト|文脈|検索結果|ナレッジ|ドキュメント|マニュアル"
             r"|履歴|要約|会話|やり取り|関連情報|(顧客|会員|ユーザー)情報"
         ),
@@ -65,12 +69,42 @@ _SENTENCE_SPACES = 4
 def label_of(name: str) -> Label:
     name = name.replace("_", " ").replace("-", " ").strip()
     label = next((label for label, pattern in _LABELS if pattern.search(name)), Label.OTHER)
-    is_sentence = name.count(" ") >= _SENTENCE_SPACES  # "Here are the rules for your answer:"
-    return Label.INSTRUCTIONS if label is Label.ANSWER and is_sentence else label
+    # "Here are the rules for your answer:"
+    return Label.INSTRUCTIONS if label is Label.ANSWER and is_sentence(name) else label
 
+
+def is_sentence(name: str) -> bool:
+    return name.count(" ") >= _SENTENCE_SPACES
+
+
+# Of the names that have these labels, the ones that apps use and users seldom do.
+_WHOSE = r"(user|customer|human|new|latest|current|follow[ -]?up|original|initial)(['’]s)?"
+QUESTION = _pattern(
+    rf"(?<![a-z])(question|query|inquiry|utterance)( is)?$|(?<![a-z]){_WHOSE}[ _-]"
+    r"(message|input|request|task|says|said|asks)( is)?$"
+)
+DOCUMENTS = _pattern(
+    r"(?<![a-z])(context|documents?|docs|faqs?|knowledge|passages|sources|references|memories"
+    r"|(search|retrieval|web)[ _-]results?|(retrieved|relevant|reference)[ _-](?!n[ou]|id|code)\w+"
+    r"|(chat|conversation)[ _-](history|summary)|(user|customer)[ _-](profile|memory)"
+    r"|(chat|conversation) (so far|to date)|summary of the (\w+ )?(chat|conversation))(?![a-z])"
+)
+APP_METADATA = _pattern("reminder|metadata|current|today|timestamp|locale")
 
 JAPANESE = re.compile(r"[ぁ-ヿ一-鿿]")
+_HIRAGANA = re.compile("[ぁ-ゖ]")
+_ENGLISH_WORDS = re.compile(r"[a-z]{2} [a-z]{2,20} |\(ツ\)")
 ENGLISH_SENTENCE = re.compile(r"\W{0,8}[A-Za-z][a-z'’]*(?:[ ,]+[A-Za-z'’\"-]+){2}")
+
+
+def has_japanese_text(text: str) -> bool:
+    """A Japanese word in an English sentence does not count, nor does the shrug ¯\\_(ツ)_/¯."""
+    if text.isascii():
+        return False
+    return bool(_HIRAGANA.search(text)) or any(
+        JAPANESE.search(line) and not _ENGLISH_WORDS.search(line) for line in text.splitlines()
+    )
+
 
 # Work that an app has a model do on the chat, as opposed to taking part in it.
 TASK = _pattern(
@@ -95,6 +129,7 @@ ANSWER_VERB = _pattern(r"\b(answer|respon[ds]e?|reply)\b|答え|回答|返答|�
 MACHINE_FORMAT = _pattern(
     r"\byes\W{1,3}(or\W{1,3})?no\b|\b(one|single) (word|label)\b"
     r"|\b(only|just) (with )?(the|a|one) (\w+ )?(label|category|number|score|name|query|title)"
+    r"|\b(output|return|print) (only|just|exactly) \W?(?-i:[A-Z]{2,})\b"
     r"|(ラベル|カテゴリー?|名|数字|番号|語|クエリ)(だけ|のみ)を?(出力|返|答)|[一1]語で"
     r"|[A-Za-z」と] ?(だけ|のみ)を?出力"
     r"|はい」?(か|または)「?いいえ」?(だけ|のみ)?で(答えて|回答し|出力)"
