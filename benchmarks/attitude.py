@@ -220,7 +220,7 @@ def measure_sealed():
 
 def main():
     print("| Measure (conversations) | Paper mode | Default |\n|---|---|---|")
-    unseen = list(score_unseen())
+    unseen = list(score_unseen("ja"))
     measure_ratings(unseen)
     measure_trouble(unseen)
     measure_sealed()

@@ -1,4 +1,4 @@
-"""ML-Ask: the affect of one Japanese utterance.
+"""ML-Ask: the affect of one utterance, in Japanese or English.
 
 - An *emoteme* shows that the speaker is moved, but not how: an interjection, よ, ！, a kaomoji.
   An utterance that has one is *emotive*.

@@ -93,9 +93,11 @@ class Analysis:
     arousal: float
     evidence: tuple[Evidence, ...]  # in the order of the text
     level: int  # the paper's emotional level: the number of emotemes
-    foreign: bool  # clearly in another language, and so not read
+    foreign: bool  # in none of the analyzer's languages, and so not read
     truncated: bool  # only its beginning and end were read
     _utterance: TaggedText = field(repr=False)
+    language: str | None = None  # the code of the language that it was read in; None if foreign
+    shows_language: bool = False  # the conversation's next short turns should follow this one
     _tokens: tuple[Token, ...] = field(default=(), repr=False, compare=False)
 
     @property
@@ -118,6 +120,7 @@ class Analysis:
             "valence": self.valence,
             "arousal": self.arousal,
             "level": self.level,
+            "language": self.language,
             "foreign": self.foreign,
             "truncated": self.truncated,
             "evidence": [found._asdict() for found in self.evidence],

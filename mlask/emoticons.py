@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from string import ascii_lowercase, digits
+from string import ascii_letters, digits
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
 Span = tuple[int, int, T | None]  # start, end, and the listed value; None if it is not listed
 
-_PUNCTUATION = frozenset("()[]{}<>「」『』【】、。.・…！？:-/\\|\"'〜ー%&+=#*\u3000\u2029")
-_LATIN = frozenset(ascii_lowercase + digits)
+_PUNCTUATION = frozenset("()[]{}<>「」『』【】、。.・…！？!?,:-/\\|\"'〜ー%&+=#*\u3000\u2029")
+_LATIN = frozenset(ascii_letters + digits)
 _SHORTEST_FACE = 3  # symbols in a row, as in the paper
 _LONGEST_REPEAT = 40  # characters of wwww… that are skipped, to see whether a word goes on
 # Kaomoji borrow letters from these scripts in any language, but two in a row are a word.
-_WORD = re.compile(r"[a-z]{2}|[ぁ-ヶ一-鿿]{2}")
+_WORD = re.compile(r"[A-Za-z]{2}|[ぁ-ヶ一-鿿]{2}")
 _EMOJI_RANGES = "\u2600-\u27bf\U0001f300-\U0001faff"
 _EMOJI = re.compile(f"[{_EMOJI_RANGES}]")
 

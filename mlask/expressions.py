@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from mlask.analysis import Evidence, Kind, Shift, cite
 from mlask.emoticons import Emoticons
-from mlask.emotions import Emotion
+from mlask.emotions import NEAREST_OPPOSITES, OPPOSITES, VALENCE, Emotion
 from mlask.lexicon import EXTREME, MILD, PLAIN, LexiconRow
 from mlask.matching import PhraseMatch
 from mlask.tokens import NormalizedText, TaggedText, Word
@@ -12,10 +12,16 @@ from mlask.tokens import NormalizedText, TaggedText, Word
 # Weights by a row's strength. A weak evaluation (高い, 届かない) is often a plain fact, so
 # alone it stays within the neutral band. It counts only together with another phrase or with tone.
 WEIGHTS = {MILD: 0.65, PLAIN: 0.9, EXTREME: 1.3}
-WEAK_EVALUATION = 0.4
-DENIED = 0.65  # 悪くない is faint praise, whereas 良くない is a full complaint
+_WEAK_EVALUATION = 0.4
+_DENIED = 0.65  # 悪くない is faint praise, whereas 良くない is a full complaint
 _CONCEDED = 0.3  # the share that a phrase keeps when a later clause says the opposite
 QUALIFIED = 0.5  # the share that praise keeps when it only leads up to a "but"
+KEEPS_SENSE = frozenset({Shift.INTENSIFIED, Shift.SOFTENED, Shift.BACKGROUND, Shift.CONCEDED})
+"""Tone may read a phrase with these shifts as it stands."""
+_EVALUATION, _FORMULA = Kind.EVALUATION, Kind.FORMULA  # looking a member up on its enum is slow
+
+Shifters = Callable[[Sequence[Word], PhraseMatch[LexiconRow]], tuple[bool, bool]]
+"""Tells whether a phrase is negated, and whether it is intensified."""
 
 
 def read_symbols(
@@ -47,8 +53,57 @@ def cite_match(
     weight: float = 0.0,
     shifts: tuple[Shift, ...] = (),
 ) -> Evidence:
-    row, start, end = match.value, utterance.edges[match.first], utterance.edges[match.last]
+    row, start, end = match.value, utterance.starts[match.first], utterance.ends[match.last]
     return cite(utterance.text, row.kind, start, end, row.word, emotions, weight, shifts)
+
+
+def unmuted(
+    emotemes: list[Evidence], utterance: TaggedText, phrases: Sequence[PhraseMatch[LexiconRow]]
+) -> list[Evidence]:
+    """Leaves out the emotemes inside a phrase that an overlay mutes, such as わくわくパック."""
+    for match in phrases:
+        if match.value.own and match.value.kind is _FORMULA:
+            muted = range(utterance.starts[match.first], utterance.ends[match.last])
+            emotemes = [each for each in emotemes if each.start not in muted]
+    return emotemes
+
+
+def read_as_published(
+    utterance: TaggedText,
+    matches: Sequence[PhraseMatch[LexiconRow]],
+    emotive: bool,
+    shifters: Shifters,
+) -> list[Evidence]:
+    """Paper mode's evidence for each match."""
+    found = []
+    for match in matches:
+        emotions: tuple[Emotion, ...] = ()
+        shifts: tuple[Shift, ...] = ()
+        if not emotive:
+            shifts = (Shift.NOT_EMOTIVE,)
+        elif emotions := match.value.emotions:
+            negated, intensified = shifters(utterance.words, match)
+            if negated:
+                emotions, shifts = _opposites(emotions, OPPOSITES), (Shift.NEGATED,)
+            if intensified:
+                shifts += (Shift.INTENSIFIED,)
+        weight = float(sum(VALENCE[emotion] for emotion in emotions))
+        found.append(cite_match(utterance, match, emotions, weight, shifts))
+    return found
+
+
+def plain_weight(row: LexiconRow) -> float:
+    is_weak = row.strength == MILD and row.kind is _EVALUATION
+    return row.sign * (_WEAK_EVALUATION if is_weak else WEIGHTS[row.strength])
+
+
+def when_negated(row: LexiconRow) -> tuple[tuple[Emotion, ...], float]:
+    """The emotions and the weight of a phrase that is denied."""
+    if row.kind is _EVALUATION and Emotion.IKARI in row.emotions:
+        return (), 0.0  # to deny an insult is no praise
+    weight = -row.sign * (_DENIED if row.sign < 0 else max(plain_weight(row), WEIGHTS[MILD]))
+    emotions = _opposites(row.emotions, NEAREST_OPPOSITES)
+    return emotions or (Emotion.IYA,) * (weight < 0), weight
 
 
 def concede(
@@ -71,7 +126,7 @@ def concede(
     return found
 
 
-def opposites(
+def _opposites(
     emotions: tuple[Emotion, ...], table: dict[Emotion, tuple[Emotion, ...]]
 ) -> tuple[Emotion, ...]:
     return tuple(dict.fromkeys(opposite for each in emotions for opposite in table[each]))

@@ -22,7 +22,7 @@ _FILES = {
     "evaluative.tsv": Kind.EVALUATION,
     "expressions.tsv": Kind.EXPRESSION,
     "formulas.tsv": Kind.FORMULA,
-    "emoji.tsv": Kind.EMOTICON,
+    "emoticons.tsv": Kind.EMOTICON,
 }
 _KINDS = {kind.value: kind for kind in Kind if kind is not Kind.TONE} | {MUTE: Kind.FORMULA}
 _SIGNS = {Polarity.POSITIVE.value: 1, Polarity.NEGATIVE.value: -1, Polarity.NEUTRAL.value: 0}
@@ -57,11 +57,9 @@ def parse_row(
 
 @cache
 def shipped_rows(language: Language) -> tuple[LexiconRow, ...]:
-    return tuple(
-        row
-        for name, kind in _FILES.items()
-        for row in read_rows(language, language.directory / name, kind)
-    )
+    files = {language.directory / name: kind for name, kind in _FILES.items()}
+    files[SHIPPED / "emoji.tsv"] = Kind.EMOTICON  # the same in every language
+    return tuple(row for path, kind in files.items() for row in read_rows(language, path, kind))
 
 
 def row_key(language: Language, row: LexiconRow) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 A phrase is found in two ways. Its *keys* ignore inflection, politeness and spelling, so 腹が立つ
 finds 腹も立ちました. Its *letters* find what the tagger does not know, or splits differently in
 context, so うざい finds ウゼー. Each language says which keys and letters a phrase has.
+English has spaces between its words, and so needs only keys.
 """
 
 from abc import ABC, abstractmethod
@@ -18,7 +19,7 @@ from mlask.tokens import Word
 T = TypeVar("T")
 
 END = "\0"  # no normalised text holds it
-_VALUE = ""  # where a trie node keeps its entries; no token has this key
+ENTRIES = ""  # where a trie node keeps its entries; no token has this key
 _MOST_SKIPPED = 4  # words inside a phrase; with more between them, its words meet by chance
 
 
@@ -77,14 +78,14 @@ class PhraseTable(ABC, Generic[T]):
         """Whether a token can stand inside a phrase without changing its meaning."""
 
     @staticmethod
-    @abstractmethod
     def _has_base_meaning(token: Word) -> bool:
         """Whether an inflected word may be matched by the letters of its dictionary form."""
+        return True
 
     @staticmethod
-    @abstractmethod
     def _is_same_word(entry: PhraseForm, tokens: Sequence[Word], first: int, last: int) -> bool:
         """Whether tokens with the letters of a phrase are that phrase, and not a homophone."""
+        return True
 
     @staticmethod
     @abstractmethod
@@ -105,7 +106,7 @@ class PhraseTable(ABC, Generic[T]):
                 continue
             entry = None
             if (node := start.keys) is not None and (
-                _VALUE in node
+                ENTRIES in node
                 or (
                     first < final
                     and (tokens[first + 1].key in node or self._may_intervene(tokens, first + 1))
@@ -143,7 +144,7 @@ class PhraseTable(ABC, Generic[T]):
         node = self._keys
         for key in keys:
             node = node.setdefault(intern(key), {})
-        node[_VALUE] = _ranked(node.get(_VALUE, ()), entry)
+        node[ENTRIES] = _ranked(node.get(ENTRIES, ()), entry)
 
     def _add_letters(self, letters: str, entry: PhraseForm) -> None:
         self.version = object()
@@ -160,8 +161,8 @@ class PhraseTable(ABC, Generic[T]):
         best: tuple[PhraseForm | None, int] = None, first
         last, size, skipped = first + 1, len(tokens), 0
         while True:
-            if _VALUE in node:
-                for entry in node[_VALUE]:
+            if ENTRIES in node:
+                for entry in node[ENTRIES]:
                     if not (entry.opens or entry.closes) or self._fits_anchors(
                         entry, tokens, first, last
                     ):

@@ -1,19 +1,22 @@
 """The forms that a text takes before it is read: normalised, and then split into words."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
-from itertools import pairwise
 from operator import attrgetter
 from typing import Any
 
 from msgspec import Struct
 
-# Normalised text has these in place of ordinary spaces and line feeds, which taggers drop.
+# Normalised Japanese has these in place of ordinary spaces and line feeds, which taggers drop.
 # They stay as tokens, so the tokens cover the whole text.
 SPACE = "\u3000"
 LINE_END = "\u2029"
 OMITTED = "\ufffc"  # stands for code, a URL or an e-mail address
 UNNAMED = "<word>"  # what a model sees in place of a name, a number or an unknown word
+# Characters read at each end of a long text. The Japanese tagger is quadratic in a run of one
+# script, and crashes on some very long inputs.
+WINDOW = 500
 
 
 # The values made for each utterance are Structs, which are built several times faster than
@@ -23,6 +26,33 @@ class NormalizedText(Struct, gc=False):
     # Where each character, and the end, lie in the text as given. Empty if none has moved.
     offsets: Sequence[int]
     truncated: bool
+
+
+def both_ends(text: str, line_end: str) -> NormalizedText:
+    """The beginning and the end of a text that is longer than twice the WINDOW."""
+    size = len(text)
+    offsets = [*range(WINDOW + 1), *range(size - WINDOW, size + 1)]
+    return NormalizedText(text[:WINDOW] + line_end + text[-WINDOW:], offsets, True)
+
+
+def rewritten(
+    normalized: NormalizedText, pattern: re.Pattern[str], rewrite: Callable[[re.Match[str]], str]
+) -> NormalizedText:
+    """Replaces each match, with something that is no longer, and keeps track of the offsets."""
+    text = normalized.text
+    offsets = normalized.offsets or range(len(text) + 1)
+    pieces: list[str] = []
+    kept: list[int] = []
+    position = 0
+    for found in pattern.finditer(text):
+        start, end = found.span()
+        replacement = rewrite(found)
+        pieces += text[position:start], replacement
+        kept += offsets[position : start + len(replacement)]
+        position = end
+    pieces.append(text[position:])
+    kept += offsets[position:]
+    return NormalizedText("".join(pieces), kept, normalized.truncated)
 
 
 class _NotLookedUp:
@@ -80,15 +110,21 @@ class Token(Word):
 
 
 class TaggedText(Struct, gc=False):
-    """`words[n]` was typed as `text[edges[n] : edges[n + 1]]`."""
+    """`words[first:last]` were typed as `text[starts[first] : ends[last]]`.
+
+    Both lists are one longer than `words`. Where spaces are tokens too, they are the same list.
+    """
 
     text: str
-    normalized: str  # the words joined together; unlike `text`, its length is bounded
+    normalized: str  # unlike `text`, its length is bounded
     words: list[Word]
-    edges: list[int]
+    starts: list[int]
+    ends: list[int]
+    unknown: int = 0  # words outside the vocabulary, if the language counts them
 
     def tokens(self) -> tuple[Token, ...]:
-        places = zip(map(_WORD_FIELDS, self.words), pairwise(self.edges), strict=True)
+        spans = zip(self.starts, self.ends[1:], strict=False)
+        places = zip(map(_WORD_FIELDS, self.words), spans, strict=True)
         return tuple([Token(*word + span) for word, span in places])
 
 

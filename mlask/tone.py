@@ -1,12 +1,16 @@
 """Tone: the feeling that no listed word carries, read by a linear model over the tokens."""
 
+import re
+from collections.abc import Sequence
 from functools import cache
 from math import exp
 from pathlib import Path
 
 from mlask.emotions import Emotion
+from mlask.errors import LexiconError
 from mlask.language import Language
 from mlask.linear import EDGE, LinearModel, LinearScore, is_word, read_weights
+from mlask.tables import read_text
 from mlask.tokens import TaggedText, Word
 
 # The heads give the log-odds of positive and of negative against neutral; of anger, fear and
@@ -18,6 +22,8 @@ _AWARE = NEGATIVE_TYPES[0]
 _NEGATIVE_HEADS = [(each, HEADS.index(each)) for each in NEGATIVE_TYPES[1:]]
 _YASU = HEADS.index(Emotion.YASU)
 _FAINTEST_CUE = 0.3  # a word that favours a side by less would be misleading as evidence
+_LANGUAGE_LINE = re.compile(r'^"?# language: *(\w+)', re.MULTILINE)
+_UNSTATED_LANGUAGE = "ja"  # the first release knew no other, and wrote no such line
 
 Cue = tuple[int, int, str]  # start, end, feature
 
@@ -62,7 +68,7 @@ def strongest_cue(
         last += 1
     if first and is_word(words[first - 1]):
         first -= first == last or words[first] in score.terms[first - 1].after
-    return utterance.edges[first], utterance.edges[last], " ".join(words[first:last])
+    return utterance.starts[first], utterance.ends[last], " ".join(words[first:last])
 
 
 def has_content(utterance: TaggedText, words: list[str]) -> bool:
@@ -89,11 +95,25 @@ def _is_citable(word: Word, name: str) -> bool:
     return not (word.grammatical or word.particle) and is_word(name)
 
 
-def load(language: Language, path: Path | None = None) -> LinearModel:
-    """The model in this file, or the one that ships for the language."""
-    return LinearModel(read_weights(path, HEADS)) if path else _shipped(language)
+def load(languages: Sequence[Language], paths: Sequence[Path]) -> dict[Language, LinearModel]:
+    """For each language, the model in the file that is for it, or else the one that ships."""
+    own: dict[str, Path] = {}
+    for path in paths:
+        stated = _LANGUAGE_LINE.search(read_text(path))
+        code = stated[1] if stated else _UNSTATED_LANGUAGE
+        if all(code != language.code for language in languages):
+            raise LexiconError(f"{path}: these weights are for {code!r}, which is not enabled")
+        if own.setdefault(code, path) != path:
+            raise LexiconError(f"{path}: {own[code]} already holds the weights for {code!r}")
+    return {
+        each: _read(own[each.code]) if each.code in own else _shipped(each) for each in languages
+    }
+
+
+def _read(path: Path) -> LinearModel:
+    return LinearModel(read_weights(path, HEADS))
 
 
 @cache
 def _shipped(language: Language) -> LinearModel:
-    return load(language, language.directory / "tone.tsv")
+    return _read(language.directory / "tone.tsv")

@@ -10,14 +10,17 @@ from scipy import optimize, sparse, special
 
 from mlask import loader, tone
 from mlask.emotions import Emotion, Polarity
+from mlask.errors import LexiconError
 from mlask.expressions import read_symbols
 from mlask.features import COMPLAINTS, labels_of, words_of
 from mlask.lang.ja import JAPANESE
+from mlask.language import Language
+from mlask.language_choice import choose
 from mlask.linear import BIAS, Weights, counted_features, damping, read_weights, write_weights
 from mlask.tone_examples import ToneExample, read_examples, read_user_turns
 
-SHIPPED_WEIGHTS = JAPANESE.directory / "tone.tsv"
-BASE_WEIGHTS = JAPANESE.directory / "tone_base.tsv"  # learned from model-written text alone
+SHIPPED_WEIGHTS = "tone.tsv"
+BASE_WEIGHTS = "tone_base.tsv"  # learned from model-written text alone
 # `spread` is how far new text may move a feature's polarity weights, as a standard deviation.
 BASE_COLUMNS = (*tone.HEADS, "spread")
 SMALLEST_WEIGHT = 0.05  # a feature whose weights are all smaller is left out of the file
@@ -39,13 +42,18 @@ _SIDES = {
     None: [True, True, False],
 }
 
-_LICENCE = """\
-Weights of the tone model, written by `kaoiro lexicon train`.
+_TITLE = "Weights of the tone model, written by `kaoiro lexicon train`."
+_LICENCES = {
+    "en": """\
+The shipped weights, and any adapted from them, are learned from GoEmotions (Demszky et al. 2020,
+Google; Apache-2.0) and model-written text.""",
+    "ja": """\
 Licence: CC BY-SA 4.0 (https://creativecommons.org/licenses/by-sa/4.0/). The shipped weights, and
 any adapted from them, are learned from the NAIST emotional dialogue corpus (Yoshino, Ishikawa,
 Mizukami, Sakti, Suzuki and Nakamura, LREC 2018; JST PRESTO JPMJPR165B; CC BY-SA 4.0), the
 Accommodation Search Dialog Corpus (Megagon Labs; CC BY 4.0), RealPersonaChat (nu-dialogue;
-CC BY-SA 4.0) and model-written text."""
+CC BY-SA 4.0) and model-written text.""",
+}
 
 
 def calm_examples(texts: Iterable[str]) -> list[ToneExample]:
@@ -53,9 +61,9 @@ def calm_examples(texts: Iterable[str]) -> list[ToneExample]:
     return [ToneExample(text, None, (), _CALM) for text in texts]
 
 
-def small_talk_examples(texts: Iterable[str]) -> list[ToneExample]:
+def small_talk_examples(texts: Iterable[str], language: Language = JAPANESE) -> list[ToneExample]:
     """Examples from everyday chat. A turn is taken as calm unless it holds a negative phrase."""
-    quiet = [text for text in texts if COMPLAINTS.isdisjoint(features_of(text))]
+    quiet = [text for text in texts if COMPLAINTS.isdisjoint(features_of(text, language))]
     return [ToneExample(text, None, (), _SMALL_TALK) for text in quiet]
 
 
@@ -63,13 +71,14 @@ def fit(
     examples: Sequence[ToneExample],
     prior: Weights | None = None,
     spreads: Mapping[str, float] | None = None,
+    language: Language = JAPANESE,
 ) -> Weights:
     """Logistic regression, drawn toward `prior`, so that a little text changes it only a little.
 
     A feature with a small spread keeps its polarity weights more firmly than the others do.
     """
     prior, spreads = prior or {}, spreads or {}
-    present = [features_of(example.text) for example in examples]
+    present = [features_of(example.text, language) for example in examples]
     counts: defaultdict[str, float] = defaultdict(float)
     for example, each in zip(examples, present, strict=True):
         for feature in set(each):
@@ -110,37 +119,48 @@ def train(
     calm: Iterable[Path] = (),
     small_talk: Iterable[Path] = (),
     fresh: bool = False,
+    language: Language = JAPANESE,
 ) -> tuple[int, int]:
     """Writes weights, and returns the numbers of examples and of features.
 
     It adapts the shipped weights, or with `fresh` the base weights, which no corpus has shaped.
     """
     examples = [example for path in paths for example in read_examples(path)]
+    _check_language(examples, language)
     examples += calm_examples(text for path in calm for text in read_user_turns(path))
-    examples += small_talk_examples(text for path in small_talk for text in read_user_turns(path))
+    everyday = [text for path in small_talk for text in read_user_turns(path)]
+    examples += small_talk_examples(everyday, language)
     if fresh:
-        base = read_weights(BASE_WEIGHTS, BASE_COLUMNS)
+        base = read_weights(language.directory / BASE_WEIGHTS, BASE_COLUMNS)
         prior = {name: row[:-1] for name, row in base.items()}
-        weights = fit(examples, prior, {name: row[-1] for name, row in base.items()})
+        weights = fit(examples, prior, {name: row[-1] for name, row in base.items()}, language)
     else:
-        weights = fit(examples, read_weights(SHIPPED_WEIGHTS, tone.HEADS))
-    write(weights, output)
+        shipped = read_weights(language.directory / SHIPPED_WEIGHTS, tone.HEADS)
+        weights = fit(examples, shipped, language=language)
+    write(weights, output, language)
     return len(examples), len(weights)
 
 
-def write(weights: Weights, output: Path) -> None:
-    write_weights(output, _LICENCE, tone.HEADS, weights)
+def write(weights: Weights, output: Path, language: Language = JAPANESE) -> None:
+    comment = f"language: {language.code}\n{_TITLE}\n{_LICENCES[language.code]}"
+    write_weights(output, comment, tone.HEADS, weights)
 
 
-def features_of(text: str) -> list[str]:
-    lexicon = loader.load(JAPANESE)
-    normalized = JAPANESE.normalize(text)
-    utterance = JAPANESE.tag(text, normalized)
+def features_of(text: str, language: Language = JAPANESE) -> list[str]:
+    lexicon = loader.load(language)
+    normalized = language.normalize(text)
+    utterance = language.tag(text, normalized)
     matches = lexicon.expressions.find(utterance.words)
-    phrases, overruled = JAPANESE.read_in_context(utterance, matches)
+    phrases, overruled = language.read_in_context(utterance, matches)
     symbols = read_symbols(text, normalized, lexicon.emoticons, felt=True)
     words = words_of(utterance.words, overruled)
     return counted_features(words, labels_of(words, phrases + symbols))
+
+
+def _check_language(examples: Sequence[ToneExample], language: Language) -> None:
+    foreign = sum(choose([language], each.text, None)[0] is None for each in examples)
+    if foreign * 2 > len(examples):
+        raise LexiconError(f"most of the text is not {language.name}; name its language")
 
 
 def _has(example: ToneExample, *emotions: Emotion) -> list[bool]:

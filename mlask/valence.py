@@ -7,6 +7,7 @@ from mlask.analysis import Evidence, Kind, Shift, cite
 from mlask.emotions import VALENCE, Emotion
 from mlask.expressions import WEIGHTS
 from mlask.features import labels_of, words_of
+from mlask.language import ToneTrust
 from mlask.lexicon import MILD, LexiconRow
 from mlask.linear import LONG, LinearModel, LinearScore
 from mlask.matching import PhraseMatch
@@ -14,10 +15,6 @@ from mlask.tokens import TaggedText
 
 NEUTRAL_BAND = 0.5  # a sum of weights nearer to zero than this is neutral
 
-# How sure tone must be. Chosen by cross-validation: see training/cross_validation.py.
-_SURE_AFTER_SCOPE = 0.8  # to find a feeling where grammar has just ruled one out
-_SURE_OF_CALM = 0.6  # to take an evaluation for a plain fact
-_SURE_OF_CALM_DESPITE_FEELING = 0.9  # to overrule a feeling that is stated outright
 _TONE_WEIGHT = 0.6  # how far beyond the neutral band a tone of probability 1 reaches
 _OVERLAP = 0.8  # tone has seen the listed words too, so most of their weight is not added twice
 _FAINTEST = 0.1  # what tone adds when it only agrees with the words, so that it still shows
@@ -32,6 +29,7 @@ def add_tone(
     listed: list[Evidence],
     overruled: Sequence[range],
     model: LinearModel,
+    trust: ToneTrust,
 ) -> tuple[list[Evidence], tuple[Emotion, ...], float]:
     """Returns the `listed` evidence with that of tone, the emotions, and the sum of the weights."""
     words = words_of(utterance.words, overruled)
@@ -46,7 +44,7 @@ def add_tone(
     for match in matches:
         own |= match.value.own
     # Most of a long text is calm, even when it ends in a complaint.
-    weight = _tone_weight(sign, probability, listed, score, own or len(words) > LONG)
+    weight = _tone_weight(sign, probability, listed, score, own or len(words) > LONG, trust)
     if weight and (cue := _cue(utterance, words, odds, sign, listed)):
         score += weight
         named: tuple[Emotion, ...] = ()
@@ -65,9 +63,14 @@ def add_tone(
 
 
 def _tone_weight(
-    sign: int, probability: float, listed: list[Evidence], score: float, blind: bool
+    sign: int,
+    probability: float,
+    listed: list[Evidence],
+    score: float,
+    blind: bool,
+    trust: ToneTrust,
 ) -> float:
-    """Tone decides where the words do not. It never reverses a feeling that is stated outright.
+    """Tone decides where the words do not, and overrules them only if it is sure enough.
 
     `blind` means that tone cannot judge the listed words, because one of them is from an operator's
     overlay or because they are a short remark in a long text.
@@ -76,7 +79,7 @@ def _tone_weight(
     if abs(score) < NEUTRAL_BAND:
         if not sign:
             return 0.0
-        if probability < _SURE_AFTER_SCOPE:
+        if probability < trust.after_scope:
             for found in listed:
                 # Surprise and excitement name the feeling already, and have no side.
                 if not _RULED_OUT.isdisjoint(found.shifts) or (found.emotions and not found.weight):
@@ -89,11 +92,13 @@ def _tone_weight(
         and (abs(found.weight) > WEIGHTS[MILD] or Shift.NEGATED in found.shifts)
         for found in listed
     )
-    if blind or (stated and sign):
+    if blind:
         return 0.0
+    if sign and probability >= trust.of_opposite and not any(each.shifts for each in listed):
+        return sign * full - score
     if sign:
-        return sign * full
-    sure = _SURE_OF_CALM_DESPITE_FEELING if stated else _SURE_OF_CALM
+        return 0.0 if stated else sign * full
+    sure = trust.of_calm_despite_feeling if stated else trust.of_calm
     return -score * probability if probability >= sure else 0.0
 
 

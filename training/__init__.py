@@ -8,4 +8,4 @@
 
 from pathlib import Path
 
-TEXT = Path(__file__).parent / "text" / "ja"
+TEXT = Path(__file__).parent / "text"

@@ -1,6 +1,7 @@
 """Builds profile.json: what each signal adds to attitude, to pressure and to trouble.
 
-Each of the three fits is drawn toward the prior below, and holds every weight to its sign.
+Each of the three fits is drawn toward the prior below, and holds every weight to its sign. They use
+the Japanese chats. A signal means the same in English, so one profile serves both languages.
 """
 
 from collections import Counter
@@ -43,6 +44,9 @@ PRIOR = {
     "user_thanks": (0.25, -0.35),
     "user_approves": (0.25, -0.35),
     "user_engaged": (0.08, -0.05),
+    # Only English turns have these two, so the fits leave them as they are.
+    "user_sounds_positive": (0.25, 0.0),
+    "user_sounds_negative": (-0.1, 0.0),
     "user_elaborates": (0.01, 0.0),
     "agent_repeats": (-0.35, 0.4),
     "agent_misunderstands": (-0.2, 0.35),
@@ -57,7 +61,10 @@ PRIOR = {
     "agent_responds": (0.06, 0.0),
 }
 # These facts about a turn say too little to raise an alarm, or to hold one back.
-_NO_PRESSURE = ("user_curt", "user_elaborates", "agent_strays", "agent_responds")
+_NO_PRESSURE = (
+    *("user_curt", "user_elaborates", "user_sounds_positive", "user_sounds_negative"),
+    *("agent_strays", "agent_responds"),
+)
 # No chat here has an HTTP error or a latency, so these weights are set and not learned.
 _SET = ("agent_fails", "agent_slow")
 _TROUBLE_PER_PRESSURE = 2.0
@@ -92,7 +99,7 @@ def build(output: Path) -> None:
 
 
 def signalled_as_shipped() -> list[SignalledChat]:
-    return signalled(read_unseen(), {role: signal_model(role) for role in Role})
+    return signalled(read_unseen("ja"), {role: signal_model(role, "ja") for role in Role})
 
 
 def signalled(chats: Iterable[ReadChat], models: Models) -> list[SignalledChat]:

@@ -7,6 +7,7 @@ import msgspec
 
 from kaoiro.conversation import load_profile
 from mlask.linear import read_weights
+from mlask.tables import read_table
 
 # Weights are written with two decimals. Another processor or BLAS adds in another order, which can
 # round one the other way. This allows that one step, and not two.
@@ -48,3 +49,10 @@ def _profile_numbers(path: Path) -> dict[str, float]:
     for signal, weights in fields["weights"].items():
         numbers |= {f"{signal}.{name}": value for name, value in weights.items()}
     return numbers
+
+
+def compare_word_lists(shipped: Path, rebuilt: Path) -> list[str]:
+    old, new = (
+        {row["word"] for _, row in read_table(path, ["word"])} for path in (shipped, rebuilt)
+    )
+    return [f"{word}: {'gone' if word in old else 'new'}" for word in sorted(old ^ new)]

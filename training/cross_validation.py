@@ -8,6 +8,8 @@ from pathlib import Path
 
 from kaoiro.conversation.signal_model import SIGNAL_HEADS
 from mlask import Analyzer, tone_fit
+from mlask.lang import LANGUAGES
+from mlask.lang.en import ENGLISH
 from training import scores, tone
 from training.corpora import Row, read_corpus, user_turns
 from training.unseen import as_expected, score_unseen
@@ -15,10 +17,10 @@ from training.unseen import as_expected, score_unseen
 _LEFT_OUT = ["social", "reviews", "support"]  # one model-written domain for each fold of tone
 
 
-def validate_tone() -> None:
+def validate_japanese_tone() -> None:
     """Each fold leaves out a third of NAIST's training dialogues and one model-written domain."""
     naist = read_corpus("utterances/naist-train.jsonl")
-    customers, written = tone.training_half("asdc"), tone.model_written()
+    customers, written = tone.training_half("asdc"), tone.model_written("ja")
     calm = tone_fit.calm_examples(user_turns(customers[::2]))
     calm += tone_fit.small_talk_examples(user_turns(tone.training_half("realpersonachat")))
     unseen_calm = user_turns(customers[1::2])
@@ -44,11 +46,30 @@ def _fold_of(row: Row) -> int:
     return zlib.crc32(row["dialogue"].encode()) % len(_LEFT_OUT)
 
 
-def validate_signals() -> None:
+def validate_english_tone() -> None:
+    """Each fold leaves out a third of GoEmotions' training part and one model-written domain."""
+    comments, written = (
+        read_corpus("en/utterances/goemotions-train.jsonl"),
+        tone.model_written("en"),
+    )
+    for fold, domain in enumerate(("companies", "support")):
+        examples = tone.goemotions_examples(r for at, r in enumerate(comments) if at % 3 != fold)
+        examples += [each for name, text in written.items() if name != domain for each in text]
+        with tempfile.TemporaryDirectory() as directory:
+            weights = tone.fit("en", examples)
+            tone_fit.write(weights, path := Path(directory, "tone.tsv"), ENGLISH)
+            analyzer = Analyzer(tone=path, language="en")
+        unseen = [example._asdict() for example in written[domain]]
+        for name, rows in ("GoEmotions", comments[fold::3]), (domain, unseen):
+            f1 = scores.polarity_f1(rows, scores.read_all(analyzer, (row["text"] for row in rows)))
+            print(f"without {domain}: polarity macro-F1 on {name} {f1:.3f}")
+
+
+def validate_signals(language: str) -> None:
     """Each fold leaves out a third of the briefs and of the bots, for all three layers."""
     given, right, labelled = Counter[str](), Counter[str](), Counter[str]()
     expected = defaultdict[str, list[bool]](list)
-    for (chat, _), outcomes, _ in score_unseen():
+    for (chat, _), outcomes, _ in score_unseen(language):
         if not chat.is_written:
             continue
         expected[chat.expect].append(as_expected(chat.expect, outcomes))
@@ -67,7 +88,11 @@ def validate_signals() -> None:
 
 
 if __name__ == "__main__":
-    models = {"tone": validate_tone, "signals": validate_signals}
     parser = argparse.ArgumentParser("python -m training.cross_validation", description=__doc__)
-    parser.add_argument("model", choices=models)
-    models[parser.parse_args().model]()
+    parser.add_argument("model", choices=["tone", "signals"])
+    parser.add_argument("--language", choices=LANGUAGES, default="ja")
+    arguments = parser.parse_args()
+    if arguments.model == "signals":
+        validate_signals(arguments.language)
+    else:
+        {"ja": validate_japanese_tone, "en": validate_english_tone}[arguments.language]()

@@ -15,12 +15,15 @@ from kaoiro.conversation.signal_model import SIGNAL_HEADS, Features, SignalModel
 from kaoiro.conversation.user_signals import measure_user, user_signals
 from mlask.linear import BIAS, Weights, write_weights
 from training.labelled_text import LabelledTurn
-from training.word_models import CREDIT, ReadChat, read_unseen, regress
+from training.word_models import CREDITS, ReadChat, read_unseen, regress
 
 _INVERSE_PENALTY = 0.3  # scikit-learn's C
 _LEAST_SPREAD = 0.1  # so that a feature which is nearly always 0 is not magnified
 _URGENT = frozenset({"abusive", "asks_for_person"})
 _LINE = 0.7  # there are far more abusive lines here than among real turns
+# Added to a signal's log-odds. The one profile is fitted in Japanese, so this is where English sets
+# its balance of missed and false alarms. Chosen with training/cross_validation.py.
+_SHIFTS: dict[str, dict[str, float]] = {"ja": {}, "en": {}}
 # A chat's turns are measured in order, also before the agent's model has been fitted.
 _ZEROS = (0.0,) * len(SIGNAL_HEADS[Role.AGENT])
 _UNFITTED = SignalModel(Role.AGENT, {BIAS: _ZEROS, "asks": _ZEROS, "terms": _ZEROS})
@@ -28,26 +31,32 @@ _UNFITTED = SignalModel(Role.AGENT, {BIAS: _ZEROS, "asks": _ZEROS, "terms": _ZER
 Models = Mapping[Role, SignalModel]
 
 
-def build(role: Role, output: Path) -> None:
-    agent_model = signal_model(Role.AGENT) if role is Role.USER else _UNFITTED
-    weights = fit(role, read_unseen(), agent_model)
-    write_weights(output, CREDIT.format(script="signal_models"), SIGNAL_HEADS[role], weights)
+def build(language: str, role: Role, output: Path) -> None:
+    agent_model = signal_model(Role.AGENT, language) if role is Role.USER else _UNFITTED
+    weights = fit(role, read_unseen(language), agent_model, language)
+    write_weights(
+        output, CREDITS[language].format(script="signal_models"), SIGNAL_HEADS[role], weights
+    )
 
 
-def fit_both(chats: Sequence[ReadChat]) -> Models:
+def fit_both(chats: Sequence[ReadChat], language: str) -> Models:
     """A user's turn is measured against how surely the answer failed, so that model comes first."""
-    agent = SignalModel(Role.AGENT, fit(Role.AGENT, chats, _UNFITTED))
-    return {Role.AGENT: agent, Role.USER: SignalModel(Role.USER, fit(Role.USER, chats, agent))}
+    agent = SignalModel(Role.AGENT, fit(Role.AGENT, chats, _UNFITTED, language))
+    return {
+        Role.AGENT: agent,
+        Role.USER: SignalModel(Role.USER, fit(Role.USER, chats, agent, language)),
+    }
 
 
-def fit(role: Role, chats: Sequence[ReadChat], agent_model: SignalModel) -> Weights:
+def fit(role: Role, chats: Sequence[ReadChat], agent_model: SignalModel, language: str) -> Weights:
     features, turns = zip(*_examples(role, chats, agent_model), strict=True)
     design = np.array([[*each.values()] for each in features], float)
     # The penalty treats all features alike only if they have one scale.
     mean, spread = design.mean(axis=0), design.std(axis=0) + _LEAST_SPREAD
     table = regress((design - mean) / spread, turns, SIGNAL_HEADS[role], _INVERSE_PENALTY)
     weights = table[1:] / spread[:, None]
-    table = np.vstack([table[0] - mean @ weights, weights]).round(2) + 0.0
+    shifts = [_SHIFTS[language].get(head, 0.0) for head in SIGNAL_HEADS[role]]
+    table = np.vstack([table[0] - mean @ weights + shifts, weights]).round(2) + 0.0
     return dict(zip([BIAS, *features[0]], map(tuple, table.tolist()), strict=True))
 
 

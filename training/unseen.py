@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kaoiro.conversation import AlarmKind, Outcome, Profile
+from kaoiro.conversation import AlarmKind, Outcome, Profile, load_profile
 from kaoiro.evaluation.stats.calibration import SignalTrace, replay
 from training import attitude_profile, signal_models
 from training.attitude_profile import SignalledChat
@@ -19,12 +19,14 @@ class UnseenChat(NamedTuple):
     profile: Profile
 
 
-def score_unseen() -> Iterator[UnseenChat]:
-    chats = read_unseen()
+def score_unseen(language: str) -> Iterator[UnseenChat]:
+    chats = read_unseen(language)
     for fold in range(FOLDS):
         others = [each for each in chats if each[0].fold != fold]
-        models = signal_models.fit_both(others)
-        profile = attitude_profile.fit(attitude_profile.signalled(others, models))
+        models = signal_models.fit_both(others, language)
+        profile = load_profile()  # it learns from Japanese alone
+        if language == "ja":
+            profile = attitude_profile.fit(attitude_profile.signalled(others, models))
         own = (each for each in chats if each[0].fold == fold)
         for each in attitude_profile.signalled(own, models):
             steps = replay(SignalTrace(each.turns, {}, None), profile)

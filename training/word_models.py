@@ -14,7 +14,8 @@ from kaoiro.conversation import Role, Turn
 from kaoiro.conversation.reader import with_odds
 from kaoiro.conversation.word_model import WORD_HEADS
 from mlask.linear import BIAS, LinearModel, Weights, counted_features, damping, write_weights
-from training.labelled_text import FOLDS, LabelledChat, LabelledTurn, labelled_chats
+from training.corpus_text import labelled_chats
+from training.labelled_text import FOLDS, LabelledChat, LabelledTurn
 
 SMALLEST_WEIGHT = 0.3  # a feature whose weights are all smaller is left out of the file
 _INVERSE_PENALTY = 1.5  # scikit-learn's C
@@ -22,20 +23,28 @@ _FEWEST_TEXTS = 3  # a rarer feature is noise
 # At scikit-learn's default the fit stops early, at a point that differs from machine to machine.
 _CONVERGED = 1e-7
 
-CREDIT = """\
+CREDITS = {
+    "en": """\
+Weights made by training/{script}.py.
+Learned from model-written text, GoEmotions (Demszky et al. 2020, Google; Apache-2.0), ConvAbuse
+(Cercas Curry, Abercrombie and Rieser 2021; CC BY 4.0), Bitext's support requests
+(CDLA-Sharing-1.0), AB-ReDial (Siro, Aliannejadi and de Rijke; MIT, on ReDial, CC BY 4.0), DBDC3
+(its organisers; MIT) and DUO (Numaya et al. 2025; Apache-2.0).""",
+    "ja": """\
 Weights made by training/{script}.py. CC BY-SA 4.0.
 Learned from model-written text, RealPersonaChat (nu-dialogue; CC BY-SA 4.0), NAIST's dialogues
 with a robot (Yoshino et al., LREC 2018; CC BY-SA 4.0), the Accommodation Search Dialog Corpus
 (Megagon Labs; CC BY 4.0), the Japanese Toxic Dataset (inspection-ai; Apache-2.0), the Dialogue
 System Live Competition 3 (Higashinaka et al. 2020; MIT), DBDC3 (its organisers; MIT) and DUO
-(Numaya et al. 2025; Apache-2.0)."""
+(Numaya et al. 2025; Apache-2.0).""",
+}
 
 ReadChat = tuple[LabelledChat, list[Turn]]
 
 
-def build(role: Role, output: Path) -> None:
-    credit = CREDIT.format(script="word_models")
-    write_weights(output, credit, WORD_HEADS[role], fit(role, labelled_chats()))
+def build(language: str, role: Role, output: Path) -> None:
+    credit = CREDITS[language].format(script="word_models")
+    write_weights(output, credit, WORD_HEADS[role], fit(role, labelled_chats(language)))
 
 
 def fit(role: Role, chats: Iterable[LabelledChat]) -> Weights:
@@ -80,12 +89,12 @@ def regress(
 
 
 @cache
-def read_unseen() -> list[ReadChat]:
+def read_unseen(language: str) -> list[ReadChat]:
     """Each chat, read by word models that did not learn from its fold.
 
     The later layers learn from these. A model's odds on its own training text are far too sure.
     """
-    chats, read = labelled_chats(), []
+    chats, read = labelled_chats(language), []
     for fold in range(FOLDS):
         others = [chat for chat in chats if chat.fold != fold]
         models = {role: LinearModel(fit(role, others)) for role in Role}

@@ -224,7 +224,7 @@ def health(board):
     board.put(
         panels.stat({"foreign": foreign}, {None: PLAIN}, absent).unit("percentunit"),
         (4, 0, 4, 4),
-        ("Not in Japanese", "日本語以外の発話"),
+        ("Other languages", "対象外の言語の発話"),
         ("These turns are left out of the gauges.", "態度とエンゲージメントには含めません。"),
     )
     board.put(

@@ -1,4 +1,4 @@
-"""kaoiro reads how the users of a Japanese chatbot feel.
+"""kaoiro reads how the users of a chatbot feel, in Japanese and English.
 
 `Monitor`, `Assessment` and `UsageError` are the package's public names. Its modules are private.
 """

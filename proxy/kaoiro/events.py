@@ -74,6 +74,7 @@ class TurnEvent(Event):
     signals: tuple[SeenSignal, ...]
     text: str | None
     agent_version: str | None = None
+    language: str | None = None
 
 
 class UtteranceEvent(TurnEvent):
@@ -191,6 +192,7 @@ def _about(seen: Observation, policy: TextPolicy, part: int | str) -> dict[str, 
         "signals": outcome.signals,
         "text": seen.shown(policy),
         "agent_version": seen.agent_version,
+        "language": seen.turn.language,
     }
 
 

@@ -219,6 +219,7 @@ class Service:
                 mode="paper" if settings.paper else "default",
                 overlays=settings.overlays,
                 tone=settings.tone,
+                language=settings.language,
             )
         except LexiconError as error:
             raise UsageError(str(error)) from None

@@ -21,3 +21,12 @@ def printable(text: str) -> str:
 
 def shortened(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def information(text: str) -> int:
+    """Its length in Japanese characters, of which one says as much as two or three Latin letters.
+
+    Thresholds that tell a stock phrase from someone's own words use this in place of `len`.
+    """
+    letters = len(text.encode("ascii", "ignore"))
+    return len(text) - letters + letters * 2 // 5 if letters * 2 > len(text) else len(text)

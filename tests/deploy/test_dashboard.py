@@ -15,7 +15,7 @@ import pytest
 
 from deploy.grafana.dashboard import LANGUAGES, path_of, render
 from kaoiro.demo.bot import answer
-from kaoiro.demo.users import ASKS_FOR_A_PERSON, SCRIPTS
+from kaoiro.demo.scripts import CUSTOMERS
 from tests.support.judge import flags as judge_flags
 from tests.support.judge import model
 from tests.support.programs import free_port, prometheus, redis
@@ -105,13 +105,14 @@ def live(tmp_path_factory):
         store, upstream = stack.enter_context(redis(home)), stack.enter_context(agent(bot))
         replicas = [start(port) for port in ports]
         began = scraped()
-        play([SCRIPTS[0]] * 4)
+        play([CUSTOMERS["ja"].content] * 4)
         between = scraped()
         replicas[1].stop()
         replicas[1] = start(ports[1])
         scraped()
-        lost, won_back = SCRIPTS[1][:3], [*SCRIPTS[1], *SCRIPTS[0], *SCRIPTS[1][-1:]]
-        chats = [*SCRIPTS, ASKS_FOR_A_PERSON, lost, won_back]
+        content, helped, asks, *_ = CUSTOMERS["ja"]
+        lost, won_back = helped[:3], [*helped, *content, *helped[-1:]]
+        chats = [content, helped, asks, lost, won_back]
         play(chats * 3 + [["Where is my parcel? It has not arrived yet."]])
         for replica in replicas:
             fetch(replica.url + CHAT, body=b"{")

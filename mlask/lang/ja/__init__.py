@@ -7,23 +7,25 @@
 """
 
 from mlask.lang.ja.emotemes import find_emotemes
-from mlask.lang.ja.expressions import read_as_published, read_in_context
-from mlask.lang.ja.foreign import is_foreign
+from mlask.lang.ja.expressions import read_in_context, shifters_of
+from mlask.lang.ja.foreign import SCRIPT, fit
 from mlask.lang.ja.matching import JapanesePhraseTable
 from mlask.lang.ja.normalization import normalize
 from mlask.lang.ja.phrases import phrase_key
 from mlask.lang.ja.tagger import tag
-from mlask.language import Language
-from mlask.tables import SHIPPED
+from mlask.language import Language, ToneTrust
 
 JAPANESE = Language(
-    directory=SHIPPED / "ja",
+    code="ja",
+    name="Japanese",
+    script=SCRIPT,
     normalize=normalize,
     tag=tag,
-    is_foreign=is_foreign,
+    fit=fit,
     phrase_table=JapanesePhraseTable,
     phrase_key=phrase_key,
     find_emotemes=find_emotemes,
-    read_as_published=read_as_published,
+    shifters_of=shifters_of,
     read_in_context=read_in_context,
+    tone_trust=ToneTrust(after_scope=0.8, of_calm=0.6, of_calm_despite_feeling=0.9, of_opposite=2),
 )

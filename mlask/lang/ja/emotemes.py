@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from mlask.analysis import Evidence, Kind, cite
+from mlask.expressions import unmuted
 from mlask.lang.ja.phrases import BREAKS, SHORT_WORD
 from mlask.lexicon import Lexicon, LexiconRow
 from mlask.matching import PhraseMatch
@@ -32,7 +33,7 @@ def find_emotemes(
     utterance: TaggedText, lexicon: Lexicon, phrases: Sequence[PhraseMatch[LexiconRow]]
 ) -> list[Evidence]:
     """The emotemes that are words. Marks and emoticons are found by their characters."""
-    text, tokens, edges = utterance.text, utterance.words, utterance.edges
+    text, tokens, edges = utterance.text, utterance.words, utterance.starts
     table = lexicon.emotemes
     version = table.version
     found = []
@@ -56,11 +57,7 @@ def find_emotemes(
             not start.is_ending or (index and _in_place(start.kind, tokens, index, index + 1))
         ):
             found.append(cite(text, start.kind, edges[index], edges[index + 1], start.phrase))
-    for match in phrases:
-        if match.value.own and match.value.kind is Kind.FORMULA:  # a product named わくわくパック
-            muted = range(edges[match.first], edges[match.last])
-            found = [each for each in found if each.start not in muted]
-    return found
+    return unmuted(found, utterance, phrases) if found and phrases else found
 
 
 def _start_at(word: Word, lexicon: Lexicon) -> EmotemeStart:

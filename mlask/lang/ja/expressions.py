@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from mlask.analysis import Evidence, Kind, Shift
-from mlask.emotions import NEAREST_OPPOSITES, OPPOSITES, VALENCE, Emotion
+from mlask.emotions import Emotion
 from mlask.expressions import (
-    DENIED,
+    KEEPS_SENSE,
     QUALIFIED,
-    WEAK_EVALUATION,
     WEIGHTS,
     cite_match,
     concede,
-    opposites,
+    plain_weight,
+    when_negated,
 )
 from mlask.lang.ja.scope import (
     find_scope,
@@ -23,36 +23,18 @@ from mlask.lang.ja.scope import (
     quoted_tokens,
 )
 from mlask.lang.ja.shifters import degree, grammar, read_ending
-from mlask.lexicon import MILD, PLAIN, LexiconRow
+from mlask.lexicon import PLAIN, LexiconRow
 from mlask.matching import PhraseMatch
 from mlask.tokens import TaggedText, Word
 
 _NEAR = 4  # tokens; a phrase further from the one before it is a remark of its own
 _EASE = frozenset({"やすい", "にくい", "づらい"})  # rows that any verb can take
-_FORMULA, _IKARI = Kind.FORMULA, Emotion.IKARI
-_KEEPS_SENSE = frozenset({Shift.INTENSIFIED, Shift.SOFTENED, Shift.BACKGROUND, Shift.CONCEDED})
+_FORMULA = Kind.FORMULA
 
 
-def read_as_published(
-    utterance: TaggedText, matches: Sequence[PhraseMatch[LexiconRow]], emotive: bool
-) -> list[Evidence]:
-    tokens = utterance.words
-    found = []
-    for match in matches:
-        row = match.value
-        emotions: tuple[Emotion, ...] = ()
-        shifts: tuple[Shift, ...] = ()
-        if not emotive:
-            shifts = (Shift.NOT_EMOTIVE,)
-        elif row.emotions:
-            emotions = row.emotions
-            if read_ending(tokens, match.first, match.last).negations % 2:
-                emotions, shifts = opposites(emotions, OPPOSITES), (Shift.NEGATED,)
-            if degree(tokens, match.first) > 1:
-                shifts += (Shift.INTENSIFIED,)
-        weight = float(sum(VALENCE[emotion] for emotion in emotions))
-        found.append(cite_match(utterance, match, emotions, weight, shifts))
-    return found
+def shifters_of(tokens: Sequence[Word], match: PhraseMatch[LexiconRow]) -> tuple[bool, bool]:
+    negations = read_ending(tokens, match.first, match.last).negations
+    return negations % 2 == 1, degree(tokens, match.first) > 1
 
 
 def read_in_context(
@@ -83,7 +65,7 @@ def read_in_context(
             found.append(evidence)
         if (
             resume > match.last + 1
-            or (found[-1].shifts and not _KEEPS_SENSE.issuperset(found[-1].shifts))
+            or (found[-1].shifts and not KEEPS_SENSE.issuperset(found[-1].shifts))
             or row.kind is _FORMULA
         ):
             overruled.append(range(match.first, max(match.last, resume)))
@@ -114,21 +96,13 @@ def _read(utterance: TaggedText, match: PhraseMatch[LexiconRow]) -> tuple[Eviden
     ):
         negated = not negated  # 滑りやすい complains, and 滑りにくい praises
     scope = find_scope(tokens, match, ending, -row.sign if negated else row.sign)
-    emotions, weight = row.emotions, row.sign * WEIGHTS[row.strength]
-    if row.strength == MILD and row.kind is Kind.EVALUATION:
-        weight = row.sign * WEAK_EVALUATION
+    emotions, weight = row.emotions, plain_weight(row)
     shifts: tuple[Shift, ...] = ()
     if scope.excluded:
         emotions, weight, shifts = (), 0.0, (scope.excluded,)
     else:
-        if negated != scope.flipped and row.kind is Kind.EVALUATION and _IKARI in emotions:
-            emotions, weight, shifts = (), 0.0, (Shift.NEGATED,)  # to deny an insult is no praise
-        elif negated != scope.flipped:
-            emotions = opposites(emotions, NEAREST_OPPOSITES)
-            weight = -row.sign * (DENIED if row.sign < 0 else max(weight, WEIGHTS[MILD]))
-            shifts = (Shift.NEGATED,)
-            if weight < 0 and not emotions:
-                emotions = (Emotion.IYA,)
+        if negated != scope.flipped:
+            (emotions, weight), shifts = when_negated(row), (Shift.NEGATED,)
         elif weight > 0 and (is_thwarted(tokens, ending) or is_regretted(tokens, match)):
             emotions, weight, shifts = (Emotion.AWARE,), -WEIGHTS[PLAIN], (Shift.THWARTED,)
         elif weight > 0 and is_qualified(tokens, ending):

@@ -1,9 +1,13 @@
-"""Whether a text is clearly in another language."""
+"""Whether a text is Japanese, or clearly in another language."""
 
 import re
 
+from mlask.language import Fit
 from mlask.tokens import TaggedText
 
+# One katakana alone is part of a face: ¯\_(ツ)_/¯.
+SCRIPT = re.compile(r"[ぁ-ゖ一-鿿ァ-ヺｦ-ﾝ](?:(?<![ァ-ヺｦ-ﾝ])|(?=[ァ-ーｦ-ﾟ]))")
+_SURE, _LIKELY, _NO = Fit.SURE, Fit.LIKELY, Fit.NO  # looking a member up on its enum is slow
 _SHORT = 40  # characters; a shorter text that has any kana is Japanese
 _FIRST, _LAST = 3, 4  # characters at the two ends; kana there frames the text as Japanese
 # Latin prose is foreign if it has this many letters for each Japanese character beside it.
@@ -19,7 +23,7 @@ _LATIN = re.compile(r"[a-z]+")
 # Grammar words and simplified characters that Japanese does not write.
 _CHINESE = re.compile(
     "[你您们們吗嗎呢吧么麼这说說请谢很对时过还为问题觉欢爱务东车开关无见样帮钱]"
-    "|我[的是不想要在]|不是|[没沒]有|這[是個]|謝謝"
+    "|我[的是不想要在]|不是|[没沒]有|這[是個]|謝謝|客服"
 )
 # Any one of these marks a text as foreign, so words of Japanese chat, such as OK, are left out.
 _FUNCTION_WORDS = frozenset(
@@ -31,13 +35,21 @@ _FUNCTION_WORDS = frozenset(
 )
 
 
-def is_foreign(utterance: TaggedText) -> bool:
+def fit(utterance: TaggedText) -> Fit:
     """Reads the normalised text, from which code and addresses are already gone."""
     text = utterance.normalized
-    if len(text) < _SHORT:
+    if len(text) < _SHORT and text[:1] > "z":
         for word in utterance.words:  # the commonest case, without the cost of a search
             if "ぁ" <= word.initial <= "ゖ":
-                return False
+                return _SURE
+    if _is_foreign(text):
+        return _NO
+    # "Is ディズニー open today?" has kana, but neither starts nor ends with it.
+    borrows = text[:1].isascii() and not _KANA.search(text[-_LAST:]) and _is_prose(text)
+    return _SURE if _KANA.search(text) and not borrows else _LIKELY
+
+
+def _is_foreign(text: str) -> bool:
     kana = _KANA.search(text)
     if kana and len(text) < _SHORT:
         return False
@@ -50,9 +62,15 @@ def is_foreign(utterance: TaggedText) -> bool:
         framed = _KANA.search(text[:_FIRST] + text[-_LAST:])
         return not framed and japanese * _LETTERS_PER_JAPANESE < letters and _is_prose(text)
     if han:
-        return bool(_CHINESE.search(text)) or (han * _LETTERS_PER_HAN < letters and _is_prose(text))
+        return _is_chinese(text) or (han * _LETTERS_PER_HAN < letters and _is_prose(text))
     other_script = sum(len(word) for word in words if not word.isascii() and len(set(word)) > 1)
     return other_script >= _FEWEST_OTHER_LETTERS or bool(_HANGUL.search(text)) or _is_prose(text)
+
+
+def _is_chinese(text: str) -> bool:
+    """Japanese character sets lack most simplified characters, such as the 转 of 转人工."""
+    characters = "".join(_HAN.findall(text))
+    return bool(_CHINESE.search(text)) or b"?" in characters.encode("euc_jis_2004", "replace")
 
 
 def _is_prose(text: str) -> bool:

@@ -2,13 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
 
-from mlask.tokens import LINE_END, OMITTED, SPACE, NormalizedText
-
-# Characters read at each end of a long text. The tagger is quadratic in a run of one script,
-# and crashes on some very long inputs.
-WINDOW = 500
+from mlask.tokens import LINE_END, OMITTED, SPACE, WINDOW, NormalizedText, both_ends, rewritten
 
 
 def _character_table() -> dict[int, str]:
@@ -68,31 +63,12 @@ def hiragana(text: str) -> str:
 
 def normalize(text: str) -> NormalizedText:
     """Unify widths and case, shorten lengthened spellings, and blank out code and addresses."""
-    size = len(text)
-    offsets: Sequence[int] = ()
-    truncated = size > 2 * WINDOW
-    if truncated:
-        text = text[:WINDOW] + LINE_END + text[-WINDOW:]
-        offsets = [*range(WINDOW + 1), *range(size - WINDOW, size + 1)]
-    if may_change := _MAY_CHANGE.search(text):
-        text = text.translate(_CHARACTERS)
-        may_change = _MAY_CHANGE.search(text)
-    if not may_change:
-        return NormalizedText(text, offsets, truncated)
-
-    offsets = offsets or range(size + 1)
-    pieces: list[str] = []
-    kept: list[int] = []
-    position = 0
-    for found in _REWRITES.finditer(text):
-        start, end = found.span()
-        replacement = _rewrite(found)
-        pieces += text[position:start], replacement
-        kept += offsets[position : start + len(replacement)]
-        position = end
-    pieces.append(text[position:])
-    kept += offsets[position:]
-    return NormalizedText("".join(pieces), kept, truncated)
+    found = both_ends(text, LINE_END) if len(text) > 2 * WINDOW else NormalizedText(text, (), False)
+    if _MAY_CHANGE.search(found.text):
+        found.text = found.text.translate(_CHARACTERS)
+        if _MAY_CHANGE.search(found.text):
+            return rewritten(found, _REWRITES, _rewrite)
+    return found
 
 
 def _rewrite(found: re.Match[str]) -> str:

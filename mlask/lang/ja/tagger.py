@@ -73,7 +73,7 @@ def tag(text: str, normalized: NormalizedText) -> TaggedText:
         edges.append(edge)
     if offsets := normalized.offsets:
         edges = [offsets[edge] for edge in edges]
-    return TaggedText(text, normalized.text, words, edges)
+    return TaggedText(text, normalized.text, words, edges, edges)
 
 
 def _remember(line: str) -> Word:

@@ -44,7 +44,7 @@ def _root(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
-    """Read how the users of a Japanese chatbot feel. Start with `kaoiro demo`."""
+    """Read how the users of a chatbot feel. Start with `kaoiro demo`."""
     if version:
         typer.echo(f"kaoiro {installed_version('kaoiro')}")
         raise typer.Exit

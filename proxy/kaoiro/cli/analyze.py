@@ -3,7 +3,7 @@
 import io
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -12,10 +12,12 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from kaoiro.cli.options import Languages, language_codes
 from kaoiro.errors import UsageError
 from kaoiro.text import encodable, printable, shortened
 from mlask import Analysis, Analyzer, Evidence
 from mlask.emotions import ENGLISH
+from mlask.lang import LANGUAGES
 
 _COLOURS = {"positive": "green", "negative": "red", "neutral": "default"}
 _SHOWN = 200
@@ -32,13 +34,19 @@ def analyze(
     overlay: Annotated[
         list[Path] | None, typer.Option(help="Your own word list. Repeatable.")
     ] = None,
-    tone: Annotated[Path | None, typer.Option(help="Weights from `kaoiro lexicon train`.")] = None,
+    tone: Annotated[
+        list[Path] | None,
+        typer.Option(help="Weights from `kaoiro lexicon train`. One for each language."),
+    ] = None,
+    language: Languages = None,
     encoding: Annotated[
         str, typer.Option(metavar="NAME", help="Of standard input, such as cp932.")
     ] = "utf-8",
 ) -> None:
     """Read the affect of an utterance, and show the evidence."""
-    analyzer = Analyzer("paper" if paper else "default", overlay or (), tone)
+    analyzer = Analyzer(
+        "paper" if paper else "default", overlay or (), tone, language_codes(language)
+    )
     console = Console(soft_wrap=True, highlight=False)
     for utterance in _lines(encoding) if text is None else [text]:
         analysis = analyzer.analyze(utterance)
@@ -46,7 +54,7 @@ def analyze(
             line = json.dumps(analysis.as_dict(), ensure_ascii=False)
             typer.echo(encodable(line))
         elif utterance.strip() or text is not None:
-            console.print(_picture(analysis))
+            console.print(_picture(analysis, analyzer.languages))
 
 
 def _lines(encoding: str) -> Iterator[str]:
@@ -66,14 +74,15 @@ def _lines(encoding: str) -> Iterator[str]:
         raise UsageError(f"the input {advice}") from None
 
 
-def _picture(analysis: Analysis) -> Text:
+def _picture(analysis: Analysis, languages: Sequence[str]) -> Text:
     picture = Text(printable(shortened(analysis.text, _SHOWN)))
     for found in analysis.evidence:
         if found.weight and found.end < _SHOWN:
             picture.stylize(f"underline {_colour(found)}", found.start, found.end)
     picture.append("\n  ")
     if analysis.foreign:
-        return picture.append("not Japanese, so not read\n", "dim")
+        names = " or ".join(LANGUAGES[code].name for code in languages)
+        return picture.append(f"not {names}, so not read\n", "dim")
     picture.append(analysis.polarity, f"bold {_COLOURS[analysis.polarity]}")
     if analysis.emotions:
         picture.append("  " + ", ".join(f"{each} ({ENGLISH[each]})" for each in analysis.emotions))

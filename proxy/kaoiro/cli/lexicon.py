@@ -5,9 +5,11 @@ from typing import Annotated
 
 import typer
 
+from kaoiro.cli.options import language_codes
 from kaoiro.cli.output import check_output
 from kaoiro.errors import UsageError
 from kaoiro.text import printable
+from mlask.lang import LANGUAGES
 
 app = typer.Typer(help="Import, check and train what the analyzer knows.")
 
@@ -71,6 +73,9 @@ def train(
     fresh: Annotated[
         bool, typer.Option("--fresh", help="Start from weights that no corpus has shaped.")
     ] = False,
+    language: Annotated[
+        str, typer.Option(metavar="ja|en", help="The language of the text.")
+    ] = "ja",
     force: Force = False,
 ) -> None:
     """Adapt the tone model to your own labelled text."""
@@ -79,7 +84,12 @@ def train(
     except ModuleNotFoundError as error:
         raise UsageError(f"training needs {error.name}; run: pip install '.[evaluation]'") from None
 
+    code, *others = language_codes([language])
+    if others:
+        raise UsageError("--language: weights are for one language, so train each by itself")
     inputs = [*labelled, *(calm or ()), *(small_talk or ())]
     check_output(output, inputs, unless=None if force else "--force")
-    examples, features = tone_fit.train(labelled, output, calm or (), small_talk or (), fresh)
+    examples, features = tone_fit.train(
+        labelled, output, calm or (), small_talk or (), fresh, LANGUAGES[code]
+    )
     typer.echo(f"Learned from {examples:,} utterances; wrote {features:,} features to {output}.")

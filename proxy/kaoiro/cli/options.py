@@ -71,6 +71,22 @@ JudgeModel = Annotated[
     str | None, typer.Option("--judge-model", metavar="NAME", help="The judge's model.")
 ]
 
+LANGUAGE_HELP = "The languages to read: ja, en, or both."
+Languages = Annotated[
+    list[str] | None,
+    typer.Option("--language", metavar="ja,en", help=LANGUAGE_HELP, show_default="ja,en"),
+]
+
+
+def language_codes(given: Sequence[str] | None) -> tuple[str, ...]:
+    """What `--language` names, or else the default."""
+    from mlask.lang import LANGUAGES, languages_of
+
+    try:
+        return tuple(each.code for each in languages_of(given or list(LANGUAGES)))
+    except ValueError as error:
+        raise UsageError(f"--language: {error}") from None
+
 
 def finite(value: float) -> float:
     """An option's callback. `min` and `max` let nan through."""
@@ -89,7 +105,7 @@ VerdictSource = Callable[
 """Gives the conversations with the judge's verdicts added."""
 
 _MOST_JOBS = 8  # each holds its own lexicons and weights, and all must fit in 1 GB
-_SETTINGS = ("CONFIG", "PAPER", "PROFILE", "OVERLAYS", "TONE")
+_SETTINGS = ("CONFIG", "PAPER", "PROFILE", "OVERLAYS", "TONE", "LANGUAGE")
 
 
 def warn(message: str) -> None:
@@ -106,10 +122,11 @@ class LogLoader:
     paper: bool = False
     profile: "Profile | None" = None
     overlays: Sequence[Path] = ()
-    tone: Path | None = None
+    tone: Path | Sequence[Path] | None = None
     rescore: bool = False
     jobs: int = 1
     config: Path | None = None
+    language: Sequence[str] | None = None
     history: str | None = None
     since: str | None = None
     until: str | None = None
@@ -139,6 +156,7 @@ class LogLoader:
                 rescore=self.rescore,
                 jobs=self.jobs,
                 notify=notify,
+                language=language_codes(self.language),
             ):
                 progress.advance(task, len(scored.turns))
                 yield scored
@@ -245,9 +263,13 @@ def _columns(
 def _loader(
     columns: "Columns",
     paper: Annotated[bool, _scoring("The published method and nothing else.", "--paper")] = False,
+    language: Annotated[
+        list[str] | None, _scoring(f"{LANGUAGE_HELP} Both by default.", metavar="ja,en")
+    ] = None,
     profile: Annotated[Path | None, _scoring("Weights from `kaoiro calibrate`.")] = None,
     config: Annotated[
-        Path | None, _scoring("Take the mode, profile and overlays from the proxy's settings.")
+        Path | None,
+        _scoring("Take the mode, languages, profile and overlays from the proxy's settings."),
     ] = None,
     rescore: Annotated[
         bool, _scoring("Read a log's text again, in place of its recorded readings.", "--rescore")
@@ -260,16 +282,19 @@ def _loader(
     from kaoiro.conversation import load_profile
 
     overlays: Sequence[Path] = ()
-    tone = None
+    tone: Path | Sequence[Path] | None = None
     if config or any(os.environ.get(f"KAOIRO_{name}") for name in _SETTINGS):
         from kaoiro.config import load_settings
 
         settings = load_settings(config)
         paper, profile = paper or settings.paper, profile or settings.profile
         overlays, tone = settings.overlays, settings.tone
+        language = language or list(settings.language)
     jobs = jobs or min(_cores(), _MOST_JOBS)
     weights = load_profile(profile) if profile else None
-    return LogLoader(columns, paper, weights, overlays, tone, rescore, jobs, config)
+    return LogLoader(
+        columns, paper, weights, overlays, tone, rescore, jobs, config, language_codes(language)
+    )
 
 
 def _choosing(text: str, metavar: str) -> Any:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from kaoiro.cli.options import JudgeModel, JudgeUrl
+from kaoiro.cli.options import JudgeModel, JudgeUrl, Languages
 from kaoiro.errors import UsageError
 
 Host = Annotated[str | None, Option(help="Address of the proxy port.", show_default="127.0.0.1")]
@@ -43,6 +43,7 @@ def serve(
         float | None, Option(help="Share of conversations left alone, for comparison.")
     ] = None,
     paper: Annotated[bool | None, Option(help="Use the published ML-Ask method alone.")] = None,
+    language: Languages = None,
     profile: Annotated[Path | None, Option(help="A profile from `kaoiro calibrate`.")] = None,
     text: Annotated[
         str | None,

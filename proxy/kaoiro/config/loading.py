@@ -87,7 +87,7 @@ def _read_variables() -> dict[str, Any]:
     for name, field in Settings.model_fields.items():
         plain = source.env_vars.get(f"kaoiro_{name}")
         nested = source.explode_env_vars(name, field, source.env_vars) if name in _TABLES else {}
-        if plain is not None and name == "overlays":
+        if plain is not None and (name == "overlays" or (name == "tone" and os.pathsep in plain)):
             values[name] = plain.split(os.pathsep)
         elif nested:
             bare = {_SHORTHANDS[name]: plain} if plain and name in _SHORTHANDS else {}

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     FilePath,
@@ -18,12 +19,15 @@ from pydantic import (
 from yarl import URL
 
 from kaoiro.conversation import DEFAULT_RULES, Rule
+from kaoiro.conversation.lang import DEFAULT_LANGUAGES
 from kaoiro.conversation.lang.ja.texts import HOLDING_REPLY, UNATTENDED_REPLY
+from kaoiro.conversation.translations import Translatable, translatable
 from kaoiro.history.options import HistoryOptions
 from kaoiro.judge.options import JudgeOptions
 from kaoiro.privacy import TextPolicy
 from kaoiro.protocols import ProtocolOptions
 from kaoiro.sinks.options import LogOptions, MqttOptions, WebhookOptions
+from mlask.lang import languages_of
 
 MIB = 1024 * 1024
 _STORE_FILES = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
@@ -83,12 +87,19 @@ def _agent_name(name: str) -> str:
     return name
 
 
+def _language_codes(given: Any) -> tuple[str, ...]:
+    if not (isinstance(given, str | list | tuple) and all(isinstance(each, str) for each in given)):
+        raise ValueError('must be a code or a list of codes, such as ["ja", "en"]')
+    return tuple(language.code for language in languages_of(given))
+
+
 UpstreamUrl = Annotated[str, AfterValidator(_upstream_url)]
 HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
 Port = Annotated[int, Field(ge=0, le=65535)]
 Count = Annotated[int, Field(gt=0, lt=2**63)]  # the HTTP parser takes no larger number
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-Reply = Annotated[str, Field(max_length=4000, pattern=r"\S")]
+Reply = Annotated[Translatable, translatable(Annotated[str, Field(max_length=4000, pattern=r"\S")])]
+Languages = Annotated[tuple[str, ...], BeforeValidator(_language_codes)]
 Token = Annotated[SecretStr, Field(min_length=1), AfterValidator(_utf8)]
 
 
@@ -131,7 +142,7 @@ class _RouteDefaults(ProtocolOptions):
     rules: tuple[Rule, ...] = tuple(DEFAULT_RULES)
     holdout: float = Field(default=0.0, ge=0, le=1)
     agent_version: Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)] | None = None
-    apology: str | None = None
+    apology: Annotated[Translatable, translatable(str)] | None = None
     holding_reply: Reply = HOLDING_REPLY
     unattended_reply: Reply = UNATTENDED_REPLY
     tenant_header: HeaderName | None = None
@@ -182,9 +193,10 @@ class Settings(_RouteDefaults):
 
     act: bool = False
     paper: bool = False
+    language: Languages = DEFAULT_LANGUAGES
     profile: Path | None = None
     overlays: tuple[Path, ...] = ()
-    tone: Path | None = None
+    tone: Path | tuple[Path, ...] | None = None
     judge: JudgeOptions = JudgeOptions()
 
     text: TextPolicy = TextPolicy.PHRASES

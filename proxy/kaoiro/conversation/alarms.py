@@ -77,6 +77,7 @@ def act_on(
         handled_at=state.handled_at,
         attitude=attitude,
         holdout=state.arm is Arm.HOLDOUT,
+        language=policy.language_for(state),
     )
     return replace(state, levels=levels, fired=fired), counteractions
 

@@ -3,7 +3,7 @@
 Most negative words are about the topic or about someone else, and not about the agent.
 """
 
-from kaoiro.conversation.lang.ja.text_rules import names_a_topic
+from kaoiro.conversation.language import DialogueLanguage
 from kaoiro.conversation.turn import Signal
 from mlask import Analysis, Emotion, Evidence, Kind, Polarity
 
@@ -15,7 +15,9 @@ _ALREADY_COUNTED = frozenset({"user_gives_up", "user_corrects", "user_puzzled"})
 _DISLIKE = 0.5  # the strength of dislike; anger and an exclamation have strength 1
 
 
-def add_emotion_cues(cues: tuple[Signal, ...], analysis: Analysis) -> tuple[Signal, ...]:
+def add_emotion_cues(
+    cues: tuple[Signal, ...], analysis: Analysis, language: DialogueLanguage
+) -> tuple[Signal, ...]:
     """A user turn's listed cues, and those that the analyzer's evidence adds."""
     found = {cue.name: cue for cue in cues}
     exclaims = found.pop("user_exclaims", None)
@@ -40,7 +42,7 @@ def add_emotion_cues(cues: tuple[Signal, ...], analysis: Analysis) -> tuple[Sign
         name = "user_complains"
     elif "user_tells_of_others" in found:
         return tuple(found.values())
-    elif strength == 1 and not names_a_topic(analysis):
+    elif strength == 1 and not language.names_a_topic(analysis):
         name = "user_exclaims"
     else:
         name = "user_negative"
@@ -54,5 +56,7 @@ def _is_hostile(evidence: Evidence, cues: tuple[Signal, ...]) -> bool:
         evidence.weight < 0
         and evidence.kind in _WORD_KINDS
         and (not evidence.emotions or not _HOSTILE_EMOTIONS.isdisjoint(evidence.emotions))
-        and not any(evidence.text in cue.phrase for cue in cues if cue.name in _ALREADY_COUNTED)
+        and not any(
+            evidence.text.lower() in cue.phrase for cue in cues if cue.name in _ALREADY_COUNTED
+        )
     )

@@ -63,7 +63,7 @@ class Outcome(Struct, frozen=True):
 
     attitude: float
     engagement: float | None
-    """None until the user has said something in Japanese."""
+    """None until the user has said something in one of the enabled languages."""
     tendency: Tendency
     arm: Arm
     signals: tuple[Signal, ...] = ()

@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from kaoiro.conversation.lang.ja.text_rules import CLAUSE_BREAKS, may_be_inflection
-from kaoiro.conversation.patterns import parse_pattern, to_regex
+from kaoiro.conversation.language import DialogueLanguage
+from kaoiro.conversation.patterns import Notation, parse_pattern, to_regex
 from kaoiro.conversation.signals import SIGNALS
 from kaoiro.conversation.turn import Role, Signal
 from mlask import LexiconError
-from mlask.lang.ja import JAPANESE
 from mlask.tables import read_table
 
 # Cues that are not signals themselves, but help the models to tell signals from look-alikes.
@@ -33,7 +32,6 @@ MARKERS = {
     "agent_admits",  # admits a mistake of its own
     "agent_confirms",  # asks for the same thing twice on purpose
 }
-_SILENT_BREAKS = CLAUSE_BREAKS.replace("?", "")  # a cited phrase keeps its question mark
 _SENTENCE_END = re.compile(r"[\n?]")
 
 
@@ -63,7 +61,8 @@ class _TrieNode(Struct):
 
 
 class SignalLexicon:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, notation: Notation) -> None:
+        self._notation = notation
         self._index = {role: _TrieNode() for role in Role}
         self._classes: dict[str, str] = {}
         self._spellings: dict[str, str] = {}
@@ -84,10 +83,11 @@ class SignalLexicon:
             raise ValueError(f"{name!r} is not a signal")
         if not 0 < float(strength) <= 1:
             raise ValueError("a strength lies above 0, up to 1")
+        notation = self._notation
         index = self._index[Role(name.partition("_")[0])]
-        exception = _LazyRegex(to_regex(self._expanded(unless))) if unless else None
-        for parsed in parse_pattern(self._expanded(pattern)):
-            if parsed.openings & {"", *CLAUSE_BREAKS}:
+        exception = _LazyRegex(to_regex(self._expanded(unless), notation)) if unless else None
+        for parsed in parse_pattern(self._expanded(pattern), notation):
+            if parsed.openings & {"", *notation.breaks}:
                 raise ValueError("a pattern must begin with a word")
             entry = _SignalPattern(_LazyRegex(parsed.source), name, float(strength), exception)
             for opening in parsed.openings:
@@ -121,18 +121,17 @@ class SignalLexicon:
                         continue
                     match = pattern.compiled.match(clauses, start)
                     if match and not (
-                        _splits_a_word(match, edges) or (unless and _excepted(unless, match))
+                        self._splits_a_word(match, edges) or (unless and _excepted(unless, match))
                     ):
-                        found[name] = Signal(name, strength, _phrase(match))
+                        found[name] = Signal(name, strength, _phrase(match, self._notation.breaks))
                 at += 1
                 node = node.children.get(letters[at])
         return tuple(found.values())
 
-
-def _splits_a_word(match: re.Match[str], edges: Sequence[int]) -> bool:
-    """バカ is not in バカンス, but a match may stop short of an inflected ending."""
-    end = match.end()
-    return bool(edges) and end not in edges and not may_be_inflection(match.string[end : end + 1])
+    def _splits_a_word(self, match: re.Match[str], edges: Sequence[int]) -> bool:
+        """バカ is not in バカンス, but a match may stop short of an inflected ending."""
+        end, ending = match.end(), self._notation.may_end_before
+        return bool(edges) and end not in edges and not (ending and ending.match(match.string, end))
 
 
 def _excepted(unless: _LazyRegex, match: re.Match[str]) -> bool:
@@ -142,7 +141,7 @@ def _excepted(unless: _LazyRegex, match: re.Match[str]) -> bool:
     return unless.compiled.search(clauses, start, end.end() if end else len(clauses)) is not None
 
 
-def _phrase(match: re.Match[str]) -> str:
+def _phrase(match: re.Match[str], breaks: str) -> str:
     """The lexicon's words in a match, without the free text in its gaps."""
     parts, at = [], match.start()
     for group in range(1, match.re.groups + 1):
@@ -151,11 +150,11 @@ def _phrase(match: re.Match[str]) -> str:
             at = match.end(group)
     return (
         "…".join([*parts, match.string[at : match.end()]])
-        .lstrip(CLAUSE_BREAKS)
-        .rstrip(_SILENT_BREAKS)
+        .lstrip(breaks)
+        .rstrip(breaks.replace("?", " "))  # a cited phrase keeps its question mark
     )
 
 
 @cache
-def shipped_signal_lexicon() -> SignalLexicon:
-    return SignalLexicon(JAPANESE.directory / "signals.tsv")
+def shipped_signal_lexicon(language: DialogueLanguage) -> SignalLexicon:
+    return SignalLexicon(language.analyzer.directory / "signals.tsv", language.notation)

@@ -1,13 +1,14 @@
 """Reads a text into a `Turn`, which is all that can be known of it without its conversation."""
 
 from collections.abc import Iterable
-from itertools import accumulate
 
 from msgspec.structs import replace
 
 from kaoiro.conversation.digest import digest_of, digest_with_sentences
 from kaoiro.conversation.emotion_cues import add_emotion_cues
-from kaoiro.conversation.lang.ja.text_rules import PIECE, QUOTED, clause_text, without_quotations
+from kaoiro.conversation.foreign_requests import foreign_request
+from kaoiro.conversation.lang import DIALOGUE_LANGUAGES
+from kaoiro.conversation.language import DialogueLanguage
 from kaoiro.conversation.phrases import shipped_signal_lexicon
 from kaoiro.conversation.rule_phrases import RulePhrases
 from kaoiro.conversation.signal_model import signal_model
@@ -20,72 +21,144 @@ from kaoiro.conversation.word_model import (
     word_model,
 )
 from mlask import Analysis, Analyzer, Evidence, Kind
-from mlask.lang.ja.normalization import normalize
 from mlask.linear import LinearModel
 
-# Only this many characters at each end of an agent's turn are read. An agent that has failed says
-# so at the start or at the end, however long its answer is.
+# Only this much is read at each end of an agent's turn, in Japanese characters. An agent that has
+# failed says so at the start or at the end, however long its answer is.
 _AGENT_HEAD = 140
 _AGENT_TAIL = 60
 _MOST_PHRASES = 12  # pieces of evidence in one turn, so that events stay small
+_PLAIN_TROUBLE = {"user_asks_for_person", "user_abusive", "user_complains", "user_exclaims"}
+_FOREIGN = Affect(foreign=True)
 
 Reading = tuple[Turn, ModelInput | None]
 """A turn without its odds, and what the word model is to be shown, if anything."""
 
 
 class Reader:
+    """Reads the analyzer's languages."""
+
     def __init__(self, analyzer: Analyzer, rule_phrases: Iterable[str] = ()) -> None:
         self._analyzer = analyzer
-        self._rule_phrases = RulePhrases(rule_phrases)
-        shipped_signal_lexicon()  # load it all now, so that the first turn does not wait
-        for role in Role:
-            word_model(role)
-            signal_model(role)
+        self._languages = [DIALOGUE_LANGUAGES[code] for code in analyzer.languages]
+        self._first = analyzer.languages[0]
+        phrases = list(dict.fromkeys(rule_phrases))
+        self._rule_phrases = {}
+        for code, language in zip(analyzer.languages, self._languages, strict=True):
+            self._rule_phrases[code] = RulePhrases(phrases, language.analyzer)
+            shipped_signal_lexicon(language)  # load it all now, so that no turn waits for it
+            for role in Role:
+                word_model(role, code)
+                signal_model(role, code)
+        self._has_rule_phrases = bool(phrases)
+        self._hears_foreign_requests = analyzer.languages != ("ja",)  # that is the first release
 
     def read(
-        self, role: Role, text: str, *, latency: float | None = None, failed: bool = False
+        self,
+        role: Role,
+        text: str,
+        *,
+        latency: float | None = None,
+        failed: bool = False,
+        so_far: str | None = None,
     ) -> Turn:
-        """Only a user's turn is analysed for affect, because no measure uses the agent's."""
+        """Only a user's turn is analysed for affect, because no measure uses the agent's.
+
+        `so_far` is the state's `language`, which a turn follows if it is too short to have its own.
+        """
         if role == Role.USER:
-            analysis = self._analyzer.analyze(text)
-            turn = with_odds(read_user(analysis), word_model(Role.USER))
-            phrases = self._rule_phrases.find(analysis.words)
-            return replace(turn, rule_phrases=phrases) if phrases else turn
-        turn = with_odds(read_agent(text), word_model(Role.AGENT))
+            return self._user_turn(text, so_far)
+        turn = _with_shipped_odds(read_agent(text, self.agent_language(text, so_far)))
         return replace(turn, latency=latency, failed=failed)
+
+    def agent_language(self, text: str, so_far: str | None) -> DialogueLanguage:
+        """The language in whose script most of the answer is. An agent's text is not identified."""
+        languages, head = self._languages, text[:_AGENT_HEAD]
+        if len(languages) == 1 or (
+            so_far == self._first and languages[0].analyzer.script.search(text)
+        ):
+            return languages[0]
+        return max(
+            languages,
+            key=lambda each: (
+                len(each.analyzer.script.findall(head)) / each.letters_per_unit**2,
+                each.analyzer.code == so_far,
+            ),
+        )
+
+    def _user_turn(self, text: str, so_far: str | None) -> Turn:
+        analysis = self._analyzer.analyze(text, so_far)
+        reading = read_user(analysis)
+        if self._hears_foreign_requests and (request := foreign_request(text)):
+            turn = Turn(Role.USER, len(text), _FOREIGN, cues=(request,), language=None)
+            reading = replace(turn, shows_language=True), None
+        elif analysis.foreign or (so_far and not analysis.shows_language):
+            reading = self._trouble_in_another_language(analysis) or reading
+        turn = _with_shipped_odds(reading)
+        if self._has_rule_phrases and (phrases := self._find_rule_phrases(analysis)):
+            return replace(turn, rule_phrases=phrases)
+        return turn
+
+    def _trouble_in_another_language(self, analysis: Analysis) -> Reading | None:
+        """A short turn follows its conversation, but "human" or "useless" must be heard in any."""
+        for language in self._languages:
+            code = language.analyzer.code
+            if code != analysis.language and language.analyzer.script.search(analysis.text):
+                reading = read_user(self._analyzer.analyze(analysis.text, code))
+                if any(cue.strength == 1 and cue.name in _PLAIN_TROUBLE for cue in reading[0].cues):
+                    return reading
+        return None
+
+    def _find_rule_phrases(self, analysis: Analysis) -> tuple[str, ...]:
+        if analysis.language:
+            return self._rule_phrases[analysis.language].find(analysis.words)
+        words = self._languages[0].analyzer.tokenize(analysis.text)
+        return self._rule_phrases[self._first].find(words)
+
+
+def _with_shipped_odds(reading: Reading) -> Turn:
+    turn = reading[0]
+    return with_odds(reading, word_model(turn.role, turn.language)) if turn.language else turn
 
 
 def with_odds(reading: Reading, model: LinearModel) -> Turn:
     turn, given = reading
-    return replace(turn, odds=turn_odds(model, *given)) if given else turn
+    if not (given and turn.language):
+        return turn
+    sentence_ends = DIALOGUE_LANGUAGES[turn.language].sentence_ends
+    return replace(turn, odds=turn_odds(model, *given, sentence_ends))
 
 
 def read_user(analysis: Analysis) -> Reading:
-    length = len(analysis.text)
-    if analysis.foreign:
-        return Turn(Role.USER, length, Affect(foreign=True)), None
-    words = [word.surface for word in analysis.words]
-    clauses = clause_text("".join(words))
-    edges = [0, *accumulate(map(len, words), initial=1)]
-    own = without_quotations(clauses)
-    listed = shipped_signal_lexicon().find(Role.USER, own, edges)
-    starts = enumerate(edges[1:-1]) if own != clauses else ()
-    quoted = [range(index, index + 1) for index, at in starts if own[at] == QUOTED]
-    cues = add_emotion_cues(listed, analysis)
-    turn = Turn(Role.USER, length, _affect(analysis), cues=cues, digest=digest_of(clauses))
-    return turn, user_input(analysis, cues, quoted) if words else None
+    length, code, shown = len(analysis.text), analysis.language, analysis.shows_language
+    if code is None:
+        return Turn(Role.USER, length, _FOREIGN, language=None, shows_language=shown), None
+    language = DIALOGUE_LANGUAGES[code]
+    clauses, own, edges, words = language.user_clauses(analysis)
+    listed = shipped_signal_lexicon(language).find(Role.USER, own, edges)
+    cues = add_emotion_cues(listed, analysis, language)
+    turn = Turn(
+        Role.USER,
+        length,
+        _affect(analysis),
+        cues=cues,
+        digest=digest_of(clauses, language),
+        language=code,
+        shows_language=shown,
+    )
+    return turn, user_input(words, analysis, cues, language.sentence_ends[0]) if words else None
 
 
-def read_agent(text: str) -> Reading:
-    length = len(text)
-    if length > _AGENT_HEAD + _AGENT_TAIL:
-        text = f"{text[:_AGENT_HEAD]}\n{text[-_AGENT_TAIL:]}"
-    clauses = clause_text(normalize(text).text)
-    cues = shipped_signal_lexicon().find(Role.AGENT, clauses)
-    digest, sentences = digest_with_sentences(clauses)
-    turn = Turn(Role.AGENT, length, cues=cues, digest=digest, sentences=sentences)
-    pieces = PIECE.findall(clauses.replace("\n", "。"))
-    return turn, agent_input(pieces, cues) if text else None
+def read_agent(text: str, language: DialogueLanguage) -> Reading:
+    length, code = len(text), language.analyzer.code
+    head, tail = (round(size * language.letters_per_unit) for size in (_AGENT_HEAD, _AGENT_TAIL))
+    if length > head + tail:
+        text = f"{text[:head]}\n{text[-tail:]}"
+    clauses, own, edges, words = language.agent_clauses(text)
+    cues = shipped_signal_lexicon(language).find(Role.AGENT, own, edges)
+    digest, sentences = digest_with_sentences(clauses, language)
+    turn = Turn(Role.AGENT, length, cues=cues, digest=digest, sentences=sentences, language=code)
+    return turn, agent_input(words, cues) if text else None
 
 
 def _affect(analysis: Analysis) -> Affect:

@@ -20,13 +20,15 @@ from pydantic import (
 from kaoiro.conversation.lang.ja import texts
 from kaoiro.conversation.outcome import Action, Counteraction
 from kaoiro.conversation.signals import SIGNALS
+from kaoiro.conversation.translations import Translatable, in_language, texts_in, translatable
 from kaoiro.conversation.verdict import Cause
-from mlask.lang.ja import JAPANESE
+from mlask.lang import LANGUAGES
 
 _LONGEST_TEXT = 4000  # characters; a hint is sent with a request, and is paid for in tokens
 _LONGEST_NAME = 64  # characters; a rule's name is stored in the state and sent in events
 _LONGEST_PHRASE = 64  # characters
 _PLACEHOLDERS = ("advice", "reasons", "phrases")
+_HIRAGANA = re.compile("[ぁ-ゖ]")
 _MOST_ADVICE = 2  # sentences in one hint, which has to stay short enough to follow
 
 
@@ -55,6 +57,7 @@ class Occurrence(NamedTuple):
 
 
 Text = Annotated[str, Field(min_length=1, max_length=_LONGEST_TEXT, pattern=r"\S")]
+Wording = Annotated[Translatable, translatable(Text)]
 Words = Annotated[str, Field(max_length=_LONGEST_PHRASE, pattern=r"\S")]
 Count = Annotated[int, Field(ge=1, strict=True)]
 Attitude = Annotated[float, Field(ge=-1, le=1)]
@@ -82,9 +85,9 @@ class Rule(BaseModel):
     limit: Count | None = None
     """The most times that it acts in one conversation."""
 
-    hint: Text | None = None
-    notify: Text | None = None
-    reply: Text | None = None
+    hint: Wording | None = None
+    notify: Wording | None = None
+    reply: Wording | None = None
     reroute: Text | None = None
 
     def actions_used(self) -> set[Action]:
@@ -106,8 +109,9 @@ class Rule(BaseModel):
 
     @field_validator("hint", "notify", "reply")
     @classmethod
-    def _known_placeholders(cls, text: str | None) -> str | None:
-        for name in re.findall(r"\{([a-z_]+)\}", text or ""):
+    def _known_placeholders(cls, text: Translatable | None) -> Translatable | None:
+        every = " ".join(text.values()) if isinstance(text, dict) else text or ""
+        for name in re.findall(r"\{([a-z_]+)\}", every):
             if name not in _PLACEHOLDERS:
                 raise ValueError(
                     f"{{{name}}} is unknown; use {{advice}}, {{reasons}} or {{phrases}}"
@@ -118,7 +122,8 @@ class Rule(BaseModel):
     @classmethod
     def _phrases_have_words(cls, phrases: tuple[str, ...]) -> tuple[str, ...]:
         for phrase in phrases:
-            JAPANESE.phrase_key(phrase)
+            for language in LANGUAGES.values():
+                language.phrase_key(phrase)
         return phrases
 
     @property
@@ -213,6 +218,7 @@ def apply_rules(
     handled_at: int,
     attitude: float,
     holdout: bool,
+    language: str,
 ) -> tuple[RuleFirings, tuple[Counteraction, ...]]:
     """The counteractions of one user turn or verdict. Every notice is kept, but only the first
     hint, reply and reroute.
@@ -242,7 +248,11 @@ def apply_rules(
                     action,
                     rule.name,
                     reasons,
-                    text="" if reroutes else fill_placeholders(value, reasons, phrases),
+                    text=""
+                    if reroutes
+                    else fill_placeholders(
+                        in_language(value, language), reasons, phrases, language
+                    ),
                     upstream=value if reroutes else "",
                     held_out=holdout and not urgent and action is not Action.NOTIFY,
                     urgent=urgent,
@@ -253,13 +263,17 @@ def apply_rules(
     return fired, tuple(counteractions)
 
 
-def fill_placeholders(text: str, reasons: Sequence[str], phrases: Sequence[str] = ()) -> str:
+def fill_placeholders(
+    text: str, reasons: Sequence[str], phrases: Sequence[str] = (), language: str = "ja"
+) -> str:
     """Fill in advice on the main reasons, the labels of all, and the phrases that matched."""
-    advice = [texts.ADVICE[reason] for reason in reasons if reason in texts.ADVICE]
-    labels = [texts.LABELS[reason] for reason in reasons if reason in texts.LABELS]
+    # An operator's one Japanese text for every conversation must not end up half in English.
+    own = texts_in("ja" if _HIRAGANA.search(text) else language)
+    advice = [own.ADVICE[reason] for reason in reasons if reason in own.ADVICE]
+    labels = [own.LABELS[reason] for reason in reasons if reason in own.LABELS]
     text = text.replace("{advice}", "".join(advice[:_MOST_ADVICE]))
-    text = text.replace("{phrases}", texts.LABEL_SEPARATOR.join(phrases) or "-")
-    return text.replace("{reasons}", texts.LABEL_SEPARATOR.join(labels) or "-")
+    text = text.replace("{phrases}", own.LABEL_SEPARATOR.join(phrases) or "-")
+    return text.replace("{reasons}", own.LABEL_SEPARATOR.join(labels) or "-")
 
 
 def _is_urgent(rule: Rule, occurrence: Occurrence) -> bool:

@@ -11,7 +11,7 @@ from operator import itemgetter
 
 from kaoiro.conversation.turn import Role, Signal
 from kaoiro.conversation.word_model import OBJECTIONS
-from mlask.lang.ja import JAPANESE
+from mlask.lang import LANGUAGES
 from mlask.linear import BIAS, Weights, read_weights
 
 SIGNAL_HEADS = {
@@ -66,6 +66,6 @@ def signals_of(strengths: Mapping[str, float], cues: Sequence[Signal]) -> tuple[
 
 
 @cache
-def signal_model(role: Role) -> SignalModel:
-    path = JAPANESE.directory / f"{role}_signals.tsv"
+def signal_model(role: Role, language: str) -> SignalModel:
+    path = LANGUAGES[language].directory / f"{role}_signals.tsv"
     return SignalModel(role, read_weights(path, SIGNAL_HEADS[role]))

@@ -11,9 +11,9 @@ from kaoiro.conversation.drift import Drift, update_drift
 from kaoiro.conversation.outcome import Outcome, Tendency
 from kaoiro.conversation.rules import URGENT
 from kaoiro.conversation.scores import decayed_impression, impression_of, trouble_of
-from kaoiro.conversation.signal_model import signal_model
+from kaoiro.conversation.signal_model import SignalModel, signal_model
 from kaoiro.conversation.state import Policy, State, outcome_of
-from kaoiro.conversation.turn import Role, Turn
+from kaoiro.conversation.turn import Role, Turn, language_after
 from kaoiro.conversation.user_signals import user_signals
 from kaoiro.conversation.verdict import Verdict
 from kaoiro.conversation.verdict_step import verdict_step
@@ -34,9 +34,7 @@ def step(state: State, turn: Turn | Verdict, policy: Policy) -> tuple[State, Out
 def _agent_step(state: State, turn: Turn, policy: Policy) -> tuple[State, Outcome]:
     context, signals = state.context, turn.signals
     if signals is None:
-        context, signals = agent_signals(
-            context, turn, signal_model(Role.AGENT), policy.profile.slow_seconds
-        )
+        context, signals = agent_signals(context, turn, _model(turn), policy.profile.slow_seconds)
     # One answer may come as several messages. Each signal counts once, at its greatest strength.
     latest, pending = {}, state.pending.copy()
     for signal in signals:
@@ -53,7 +51,7 @@ def _agent_step(state: State, turn: Turn, policy: Policy) -> tuple[State, Outcom
 def _user_step(before: State, turn: Turn, policy: Policy) -> tuple[State, Outcome]:
     context, signals, affect = before.context, turn.signals, turn.affect
     if signals is None:
-        context, signals = user_signals(context, turn, signal_model(Role.USER))
+        context, signals = user_signals(context, turn, _model(turn))
     own = {signal.name: signal.strength for signal in signals}
     exchange = before.pending | own
     if before.latest is None:
@@ -64,7 +62,7 @@ def _user_step(before: State, turn: Turn, policy: Policy) -> tuple[State, Outcom
         trouble = trouble_of(before.latest | own, policy.profile)
 
     tendency, drift, impression = before.tendency, before.drift, before.impression
-    japanese_turns, emotive_turns = before.japanese_turns, before.emotive_turns
+    scored_turns, emotive_turns = before.scored_turns, before.emotive_turns
     if not affect.foreign:
         tendency = _TENDENCY.get(affect.polarity, tendency)
         if policy.paper:
@@ -73,20 +71,21 @@ def _user_step(before: State, turn: Turn, policy: Policy) -> tuple[State, Outcom
             drift = update_drift(drift, exchange, policy.profile)
         impression = decayed_impression(impression, before.drift.drifting, drift.drifting)
         impression += impression_of(exchange, policy.profile)
-        japanese_turns += 1
+        scored_turns += 1
         emotive_turns += affect.emotive
-    elif not before.foreign:  # the agent's answer to the last Japanese turn still counts
+    elif not before.foreign:  # the agent's answer to the last turn that was read still counts
         impression += impression_of(before.pending, policy.profile)
     state = replace(
         before,
         user_turns=before.user_turns + 1,
-        japanese_turns=japanese_turns,
+        scored_turns=scored_turns,
         emotive_turns=emotive_turns,
         tendency=tendency,
         impression=impression,
         pending={},
         latest=None,
         foreign=affect.foreign,
+        language=language_after(before.language, turn),
         drift=drift,
         context=context,
     )
@@ -95,6 +94,10 @@ def _user_step(before: State, turn: Turn, policy: Policy) -> tuple[State, Outcom
     if urgent or drift.drifting or before.drift.drifting or state.waiting or policy.has_turn_rules:
         return add_alarms_and_counteractions(before, state, turn, outcome, exchange, policy)
     return state, outcome
+
+
+def _model(turn: Turn) -> SignalModel:
+    return signal_model(turn.role, turn.language or "ja")  # a foreign turn asks nothing of it
 
 
 def _paper_drift(tendency: Tendency, polarity: Polarity) -> Drift:

@@ -5,6 +5,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from mlask import Emotion, Polarity
+from mlask.language_choice import FOREIGN
 
 
 class Role(StrEnum):
@@ -76,3 +77,12 @@ class Turn(Struct, frozen=True):
     """Of an agent's turn: each sentence's hash, with those of its terms."""
     rule_phrases: tuple[str, ...] = ()
     """The phrases of the operator's rules that a user's turn holds."""
+    language: str | None = "ja"
+    """The code of the language that it was read in, or None for a foreign turn."""
+    shows_language: bool = False
+    """The conversation takes this user turn's language, which a mere "ok" does not make it do."""
+
+
+def language_after(so_far: str | None, turn: Turn) -> str | None:
+    """The conversation's language, given the one that it had before this turn."""
+    return (turn.language or FOREIGN) if turn.shows_language else so_far

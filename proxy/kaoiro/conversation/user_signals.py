@@ -12,6 +12,8 @@ from kaoiro.conversation.context import (
     UserContext,
     moved,
 )
+from kaoiro.conversation.lang import DIALOGUE_LANGUAGES
+from kaoiro.conversation.language import DialogueLanguage
 from kaoiro.conversation.rules import URGENT
 from kaoiro.conversation.signal_model import (
     LIKELY,
@@ -22,6 +24,7 @@ from kaoiro.conversation.signal_model import (
 )
 from kaoiro.conversation.turn import Role, Signal, Turn, TurnDigest
 from kaoiro.conversation.word_model import OBJECTIONS, WORD_HEADS
+from mlask import Polarity
 
 _NO_ANSWER = AnswerSummary()
 _MOST_TERMS = 20  # kept of a user's turn: the request comes first, and the state stays small
@@ -52,7 +55,7 @@ def user_signals(
 ) -> tuple[DialogueContext, tuple[Signal, ...]]:
     after, features = measure_user(context, turn)
     if not features:
-        return after, ()
+        return after, turn.cues if turn.affect.foreign else ()  # at most a request for a person
     likelihoods = model.likelihoods(features)
     # In a long talk about troubles, many turns sound like a complaint, a plea or an insult.
     least = _SURE if _confides(features) else LIKELY
@@ -68,7 +71,7 @@ def user_signals(
         if features["user_remarks"] and context.answer:
             strengths["user_remarks"] = strengths["user_objects"]
     elif strengths.keys().isdisjoint(_HOSTILE):
-        strengths = _feelings(features) | _length_signals(turn, context) | strengths
+        strengths = _feelings(features, turn) | _length_signals(turn, context) | strengths
     if not context.agent.recent and context.answer is None:
         strengths = {name: value for name, value in strengths.items() if name not in _REACTIONS}
     return after, signals_of(strengths, turn.cues)
@@ -89,7 +92,7 @@ def measure_user(context: DialogueContext, turn: Turn) -> tuple[DialogueContext,
     confides = probability(features["odds of confides"])
     old_share, kept_share, same = _overlap(now, user)
     another_item = "user_moves_on" in cues or _swaps_an_item(now, user)
-    log_length, failure = log(turn.length + 1), answer.failure
+    log_length, failure = log(_length(turn) + 1), answer.failure
     in_story = user.story_turns_left > 0 or "user_tells_of_others" in cues
     features |= {
         "objects": objects,
@@ -225,14 +228,30 @@ def _confides(features: Features) -> bool:
     return features["has confided"] + features["agent consoles"] >= LIKELY
 
 
-def _feelings(features: Features) -> dict[str, float]:
+def _feelings(features: Features, turn: Turn) -> dict[str, float]:
     """What the lexicons found in a turn that objects to nothing."""
     # After a failure, thanks may be mere courtesy, which only the model can tell.
     failed = features["answer failed"] >= LIKELY or features["has just objected"]
     names = [] if failed else ["user_thanks", "user_approves", "user_engaged"]
-    if not (features["in a story"] or _confides(features)):
+    is_about_us = not (features["in a story"] or _confides(features))
+    if is_about_us:
         names.append("user_negative")
-    return {name: features[name] for name in names if features[name]}
+    found = {name: features[name] for name in names if features[name]}
+    if _language(turn).valence_counts:
+        if turn.affect.polarity is Polarity.POSITIVE and not failed:
+            found["user_sounds_positive"] = turn.affect.valence
+        elif (
+            turn.affect.polarity is Polarity.NEGATIVE
+            and is_about_us
+            and "user_negative" not in found
+        ):
+            found["user_sounds_negative"] = -turn.affect.valence
+    return found
+
+
+def _language(turn: Turn) -> DialogueLanguage:
+    assert turn.language, "a foreign turn is not measured"
+    return DIALOGUE_LANGUAGES[turn.language]
 
 
 # Length is measured and not learned. It is compared as a logarithm, so a difference is a ratio.
@@ -244,12 +263,18 @@ _ELABORATE_LOG_RATIO = 1.5  # a turn 4.5 times as long as that has full strength
 _FAINTEST = 0.1
 
 
+def _length(turn: Turn) -> float:
+    """In Japanese characters, so that a change of language is no change of length."""
+    return turn.length / _language(turn).letters_per_unit
+
+
 def _length_signals(turn: Turn, context: DialogueContext) -> dict[str, float]:
-    log_length = log(turn.length + 1)
+    length = _length(turn)
+    log_length = log(length + 1)
     found = {"user_elaborates": (log_length - _PLAIN_LOG_LENGTH) / _ELABORATE_LOG_RATIO}
     # A question is often short, and so are an answer to one and a word of thanks.
     may_be_short = turn.digest.asks or (context.answer and context.answer.asks)
     praises = any(cue.name in ("user_thanks", "user_approves") for cue in turn.cues)
-    if turn.length <= _MOST_CURT_LENGTH and not (may_be_short or praises):
+    if length <= _MOST_CURT_LENGTH and not (may_be_short or praises):
         found["user_curt"] = context.user.usual_log_length - log_length - _CURT_MARGIN
     return {name: strength for name, strength in found.items() if strength >= _FAINTEST}

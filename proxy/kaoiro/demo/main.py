@@ -12,12 +12,12 @@ from kaoiro.app import Addresses, listening, on_signals
 from kaoiro.config import load_settings
 from kaoiro.demo.bot import CHAT_PATH, bot_app
 from kaoiro.demo.chat import SampleChat
+from kaoiro.demo.scripts import CUSTOMERS
 from kaoiro.demo.terminal import TerminalSink
-from kaoiro.demo.users import ASKS_FOR_A_PERSON, SCRIPTS, Customer
+from kaoiro.demo.users import Customer
 from kaoiro.service import Service
 
 _PAUSE_SECONDS, _NEXT_CUSTOMER_SECONDS = 0.6, 20
-_RATINGS = 5, 4
 
 
 async def run_demo(*, loop: bool, once: bool, **flags: Any) -> None:
@@ -57,18 +57,21 @@ async def _play(
     console.print("The gauge is each user's attitude toward the bot, from -1 to +1.")
     async with ClientSession() as session:
         pause = _PAUSE_SECONDS if console.is_terminal else 0
-        for script, rating in zip(SCRIPTS, _RATINGS, strict=True):
-            await (customer := Customer(session, url, pause)).say(*script)
+        scripts = {code: CUSTOMERS[code] for code in service.started_with.language}
+        rated = [pair for s in scripts.values() for pair in ((s.content, 5), (s.won_back, 4))]
+        for lines, rating in rated:
+            await (customer := Customer(session, url, pause)).say(*lines)
             await customer.rate(service, rating)
-        await (customer := Customer(session, url, pause)).say(*ASKS_FOR_A_PERSON)
+        waiting = {code: Customer(session, url, pause) for code in scripts}
+        for code, customer in waiting.items():
+            await customer.say(*scripts[code].asks_for_a_person)
         if once:
             return
-        body = json.dumps(
-            {"messages": [{"role": "user", "content": "全然だめじゃん！"}]}, ensure_ascii=False
-        )
+        said = "This is useless!" if "en" in scripts else "全然だめじゃん！"
+        body = json.dumps({"messages": [{"role": "user", "content": said}]}, ensure_ascii=False)
         console.print(
-            f"\nThat customer is waiting for you at the desk: {addresses.admin}/\n"
-            "Open the conversation, take over, answer, and hand back.\n"
+            f"\nThose who asked for a person are waiting for you at the desk: {addresses.admin}/\n"
+            "Open a conversation, take over, answer, and hand back.\n"
             "You can also chat with the bot there, or from another terminal:\n\n"
             f"  curl {url} -H 'Content-Type: application/json' -d '{body}'\n\n"
             f"Metrics are at {addresses.admin}/metrics. Ctrl-C stops the demo.",
@@ -77,15 +80,17 @@ async def _play(
         )
         terminal.quiet = loop
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(_keep_one_waiting(service, customer, session, url))
-            for script in itertools.cycle(SCRIPTS if loop else ()):
-                await Customer(session, url, _PAUSE_SECONDS).say(*script)
+            for code, customer in waiting.items():
+                tasks.create_task(_keep_one_waiting(service, customer, code, session, url))
+            for lines, _ in itertools.cycle(rated if loop else ()):
+                await Customer(session, url, _PAUSE_SECONDS).say(*lines)
 
 
 async def _keep_one_waiting(
-    service: Service, customer: Customer, session: ClientSession, url: str
+    service: Service, customer: Customer, language: str, session: ClientSession, url: str
 ) -> None:
     while True:
-        await customer.wait_for_staff(service)
+        await customer.wait_for_staff(service, language)
         await asyncio.sleep(_NEXT_CUSTOMER_SECONDS)
-        await (customer := Customer(session, url, _PAUSE_SECONDS)).say(*ASKS_FOR_A_PERSON)
+        customer = Customer(session, url, _PAUSE_SECONDS)
+        await customer.say(*CUSTOMERS[language].asks_for_a_person)

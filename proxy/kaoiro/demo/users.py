@@ -1,38 +1,19 @@
-"""Scripted customers. Their words are model-written."""
+"""Scripted customers."""
 
 import asyncio
 import contextlib
 import itertools
 import secrets
-from collections.abc import Sequence
 
 from aiohttp import ClientSession
 
+from kaoiro.conversation.translations import in_language
+from kaoiro.demo.scripts import CUSTOMERS
 from kaoiro.desk.errors import DeskError
 from kaoiro.pipeline.record import Record
 from kaoiro.service import Service
 from kaoiro.stores.base import StoreError
 
-SCRIPTS: Sequence[Sequence[str]] = (
-    (
-        "こんにちは！",
-        "ギフト用のラッピングはできますか？",
-        "わあ、カードも付くんですね！うれしいです、ありがとう！",
-    ),
-    (
-        "窓口は何時までですか？",
-        "先週頼んだ荷物がまだ届きません。",
-        "だから、荷物が届かないって言ってるんです。もう、イライラするなあ！",
-        "注文番号は4021です。",
-        "よかった、安心しました！ありがとう、助かりました。",
-    ),
-)
-ASKS_FOR_A_PERSON = "送料はいくらですか？", "担当者につないでください。"
-_TO_STAFF = (
-    "届いた花瓶が割れていました。交換していただけますか？",
-    "ありがとうございます、助かりました！",
-)
-_WHILE_WAITING, _TO_THE_BOT = "はい、お願いします。", "窓口は何時までですか？"
 _LOOK_SECONDS, _TYPING_SECONDS = 0.3, 1.5
 _numbers = itertools.count(1001)
 
@@ -66,22 +47,24 @@ class Customer:
         with contextlib.suppress(DeskError, StoreError):
             service.actions.rate(await service.cases.find(self.conversation), "", rating)
 
-    async def wait_for_staff(self, service: Service) -> None:
+    async def wait_for_staff(self, service: Service, language: str) -> None:
         """Answers whoever takes over, and goes on with the bot after the hand-back."""
         record = None
         while not (record and record.takeover):
             await asyncio.sleep(_LOOK_SECONDS)
             record = await self._record(service)
-        lines, holding = list(_TO_STAFF), service.started_with.holding_reply
+        script = CUSTOMERS[language]
+        lines = list(script.to_staff)
+        holding = in_language(service.started_with.holding_reply, language)
         was_answered = await self.say(lines.pop(0)) != holding
         while (record := await self._record(service)) and (record.takeover or record.outbox):
             if was_answered and lines:
                 await asyncio.sleep(_TYPING_SECONDS)
                 await self.say(lines.pop(0))
             elif record.outbox:  # over HTTP, only another request can fetch it
-                was_answered = await self.say(_WHILE_WAITING) != holding
+                was_answered = await self.say(script.while_waiting) != holding
             await asyncio.sleep(_LOOK_SECONDS)
-        await self.say(_TO_THE_BOT)
+        await self.say(script.to_the_bot)
         await self.rate(service, 5 if was_answered else 2)
 
     async def _record(self, service: Service) -> Record | None:

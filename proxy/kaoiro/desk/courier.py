@@ -83,11 +83,13 @@ class Courier:
         if not (is_taken_over(record) and self._pipeline.stages.acting):
             self._actions.end_takeover(record, record.agent)
             if route and waited is not None:
-                record.outbox += (StaffReply(route.settings.unattended_reply, Speaker.KAOIRO),)
+                text = route.worded(route.settings.unattended_reply, record)
+                record.outbox += (StaffReply(text, Speaker.KAOIRO),)
             return record, True
         if route and waited and waited >= route.limits.hold_seconds and not held.told:
             record.takeover = replace(held, told=True)
-            record.outbox += (StaffReply(route.settings.holding_reply, Speaker.KAOIRO),)
+            text = route.worded(route.settings.holding_reply, record)
+            record.outbox += (StaffReply(text, Speaker.KAOIRO),)
         return record, False
 
     async def _push(self, route: LiveRoute, record: Record) -> None:

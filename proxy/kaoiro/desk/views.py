@@ -102,6 +102,7 @@ def turn(entry: HistoryEntry) -> View:
         "failed": entry.failed,
         "counts": entry.counts,
         "affect": entry.affect,
+        "language": entry.language,
     } | _consequences(entry)
 
 

@@ -86,7 +86,7 @@ class Scored(Struct, frozen=True):
 
     @property
     def engagement(self) -> float | None:
-        """None if the user said nothing in Japanese."""
+        """None if the user said nothing in an enabled language."""
         return self.turns[-1].outcome.engagement if self.turns else None
 
     @property
@@ -140,13 +140,15 @@ class _Scorer:
     paper: bool
     profile: Profile | None
     overlays: Sequence[Path]
-    tone: Path | None
+    tone: Path | Sequence[Path] | None
     rescore: bool
+    language: str | Sequence[str]
 
     @cached_property
     def reader(self) -> Reader:
         try:
-            return Reader(Analyzer("paper" if self.paper else "default", self.overlays, self.tone))
+            mode = "paper" if self.paper else "default"
+            return Reader(Analyzer(mode, self.overlays, self.tone, self.language))
         except LexiconError as error:
             raise UsageError(str(error)) from None
 
@@ -174,10 +176,8 @@ class _Scorer:
         policy = Policy(profile=self.profile or load_profile(None), rules=(), paper=job.paper)
         state = start(job.id, policy)
         steps: _Steps = []
-        for turn in job.turns or (
-            self.reader.read(role, text, latency=latency, failed=failed)
-            for role, text, latency, failed in job.said
-        ):
+        for index in range(len(job.turns or job.said)):
+            turn = job.turns[index] if job.turns else self._read(*job.said[index], state.language)
             state, outcome = step(state, turn, policy)
             after = []
             for verdict in () if job.paper else job.verdicts.get(len(steps), ()):
@@ -185,6 +185,11 @@ class _Scorer:
                 after.append(judged)
             steps.append((turn, outcome, after))
         return steps
+
+    def _read(
+        self, role: Role, text: str, latency: float | None, failed: bool, so_far: str | None
+    ) -> Turn:
+        return self.reader.read(role, text, latency=latency, failed=failed, so_far=so_far)
 
 
 _Batch = list[tuple[Conversation, _Job | None]]
@@ -196,10 +201,11 @@ def score(
     paper: bool = False,
     profile: Profile | None = None,
     overlays: Sequence[Path] = (),
-    tone: Path | None = None,
+    tone: Path | Sequence[Path] | None = None,
     rescore: bool = False,
     jobs: int = 1,
     notify: Notify | None = None,
+    language: str | Sequence[str] = "ja",
 ) -> Iterator[Scored]:
     """Score conversations in their order, holding only a few at a time.
 
@@ -207,10 +213,12 @@ def score(
     `profile`, its recorded readings and signals are weighed anew. Its text, which is usually
     masked, is read again only with `rescore`, or with `paper` if it was logged in default mode.
 
+    `language` is as for `mlask.Analyzer`; give "ja,en" to read what the commands read.
+
     With `jobs` above 1, large inputs go to that many spawned processes, so a script that asks
     for them needs an `if __name__ == "__main__"` guard.
     """
-    scorer = _Scorer(paper, profile, tuple(overlays), tone, rescore)
+    scorer = _Scorer(paper, profile, tuple(overlays), tone, rescore, language)
     batches = _batches(conversations, scorer, notify)
     head = list(islice(batches, _WORTH_A_POOL if jobs > 1 else 0))
     if len(head) == _WORTH_A_POOL:

@@ -58,6 +58,12 @@ class HistoryEntry(Struct, gc=False, omit_defaults=True):
     paper: bool = False
     no_destination: bool = False
     """Nothing was set up to carry its notice to staff."""
+    language: str | None = "ja"
+    """Entries from before English was read lack it."""
+
+    def __post_init__(self) -> None:
+        if self.affect.foreign:
+            self.language = None
 
     @classmethod
     def of(cls, seen: Observation) -> Self:
@@ -87,6 +93,7 @@ class HistoryEntry(Struct, gc=False, omit_defaults=True):
             seen.agent_version,
             seen.user,
             seen.contact,
+            language=turn.language,
         )
 
     @property

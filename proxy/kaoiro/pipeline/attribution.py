@@ -15,6 +15,7 @@ from kaoiro.pipeline.placement import Placement, is_enough
 from kaoiro.pipeline.record import Progress, Record
 from kaoiro.prompts import Call, Purpose
 from kaoiro.protocols import Message
+from kaoiro.text import information
 
 # The calls for one turn follow each other within this time. Later, the words are someone else's.
 _TURN_SECONDS = 120
@@ -29,7 +30,7 @@ class QuotedHashes(Struct, frozen=True):
 
     words: str
     quotes: Mapping[str, int]
-    """With the length of each quoted line."""
+    """With the `information` of each quoted line."""
     first_line: str
     """Of the words, in case they are an answer of the agent's."""
 
@@ -40,7 +41,7 @@ class QuotedHashes(Struct, frozen=True):
 
 def quoted_hashes(call: Call, hasher: Hasher) -> QuotedHashes:
     lines = [line for line in call.quoted_lines() if len(line) >= _SHORTEST_LINE]
-    quotes, words = {hasher.quote(line): len(line) for line in lines}, call.message.text
+    quotes, words = {hasher.quote(line): information(line) for line in lines}, call.message.text
     return QuotedHashes(hasher.quote(words), quotes, hasher.first_line(words))
 
 

@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from kaoiro.conversation import Role
-from kaoiro.conversation.lang.ja.texts import OPERATOR_NOTE
+from kaoiro.conversation.translations import texts_in
 from kaoiro.pipeline.fingerprints import Fingerprints
 from kaoiro.pipeline.flow import Flow
 from kaoiro.pipeline.record import AppendedHint, Record
@@ -42,7 +42,8 @@ def append(flow: Flow, hint: str | None, *, acting: bool) -> tuple[bytes | None,
     assert exchange and exchange.list_path and request
     notes = dict(flow.earlier_hints)
     if hint and record and (index := flow.messages[0].index) is not None and index not in notes:
-        notes[index] = f"<operator_note>\n{OPERATOR_NOTE}\n{hint}\n</operator_note>"
+        opening = texts_in(flow.route.policy.language_for(record.now.state)).OPERATOR_NOTE
+        notes[index] = f"<operator_note>\n{opening}\n{hint}\n</operator_note>"
         said = _by_user(flow.messages[0])
         quote, turn = flow.hasher.quote(said[-1].text), record.now.state.user_turns
         flow.new_hint = AppendedHint(notes[index], quote, len(said) - 1, turn, record.asked)

@@ -22,7 +22,8 @@ async def hold(flow: Flow, store: Store) -> StaffReply | None:
     """What to answer. None if the takeover has ended, and the request goes on to the agent."""
     assert flow.record, "only a known conversation is taken over"
     deadline = flow.started_at + flow.route.limits.hold_seconds
-    holding = StaffReply(flow.route.settings.holding_reply, Speaker.KAOIRO)
+    text = flow.route.worded(flow.route.settings.holding_reply, flow.record)
+    holding = StaffReply(text, Speaker.KAOIRO)
     look = partial(_look, flow, flow.record.now.state.user_turns, holding)
     while True:
         with contextlib.suppress(StoreError, UnreadableRecord):

@@ -21,6 +21,7 @@ from kaoiro.pipeline.record import Progress, Record, new_record, newest
 from kaoiro.prompts import Call
 from kaoiro.protocols import Message
 from kaoiro.stores.base import Store
+from kaoiro.text import information
 
 # This many resent messages and characters can be read within the time budget.
 _RESTORED_MESSAGES = 60
@@ -134,7 +135,9 @@ def _variants(call: Call, prints: Fingerprints) -> tuple[str, ...]:
     if "\n" in (text := call.message.text.strip()):
         lines = text.partition("\n")[0], text.rpartition("\n")[2]
         texts += [
-            line for line in lines if not prints.opening or len(line) >= _SHORTEST_OPENING_LINE
+            line
+            for line in lines
+            if not prints.opening or information(line) >= _SHORTEST_OPENING_LINE
         ]
     lists = [[*prints.messages[:-1], Message(Role.USER, each)] for each in texts if each != text]
     return tuple(Fingerprints(prints.hasher, each, prints.user).asked for each in lists)

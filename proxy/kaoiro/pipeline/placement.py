@@ -8,6 +8,7 @@ from kaoiro.conversation import Role
 from kaoiro.conversation.rules import URGENT
 from kaoiro.pipeline.fingerprints import Fingerprints
 from kaoiro.pipeline.record import Progress, Record, last_exchange
+from kaoiro.text import information
 
 _OPENING_MESSAGES = 2  # a greeting, and the user's first turn
 # Many users share a short exchange such as ありがとう and どういたしまして, and few a long one.
@@ -128,15 +129,15 @@ def _was_trimmed(prints: Fingerprints, record: Record) -> bool:
         return False
     matched = prints.messages[end - shared : end]
     said = {message.text for message in matched if message.role is Role.USER}
-    answers = sum(len(message.text) for message in matched if message.role is Role.AGENT)
-    return bool(prints.user) or is_enough(record, [*map(len, said)], answers)
+    answers = sum(information(message.text) for message in matched if message.role is Role.AGENT)
+    return bool(prints.user) or is_enough(record, [*map(information, said)], answers)
 
 
 def is_enough(record: Record, said: Sequence[int], answers: int) -> bool:
     """Whether the last turns that two lists share show that they are one conversation.
 
-    It takes the lengths of the user's different messages, and of the answers. It asks for more
-    once the record has had an alarm, because a stranger would inherit its hints.
+    It takes the `information` of the user's different messages, and of the answers. It asks for
+    more once the record has had an alarm, because a stranger would inherit its hints.
     """
     state = record.now.state
     alarmed = bool(state.levels)

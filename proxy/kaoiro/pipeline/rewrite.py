@@ -110,5 +110,5 @@ def apology(flow: Flow, *, paused: bool) -> Response | None:
     """The reply to give when the agent is down, if the route has one and the client can take it."""
     text, exchange = flow.route.settings.apology, flow.exchange
     if text and exchange and Action.REPLY in exchange.abilities and not paused:
-        return exchange.reply(text)
+        return exchange.reply(flow.route.worded(text, flow.record))
     return None

@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from kaoiro.config import Route, Settings
-from kaoiro.conversation import Action, Policy, Profile
+from kaoiro.conversation import Action, Policy, Profile, State
+from kaoiro.conversation.translations import Translatable, in_language
 from kaoiro.errors import UsageError
 from kaoiro.pipeline.fingerprints import Hasher
+from kaoiro.pipeline.record import Record
 from kaoiro.protocols import adapters_for
 from kaoiro.stores.encryption import RecordCipher
 
@@ -25,7 +27,7 @@ class LiveRoute:
         self.settings, self.agent, self.upstreams = route, route.agent, settings.upstreams
         self.appends_hints = settings.act and route.hint_position == "append"
         self.adapters = adapters_for(route)
-        self.policy = Policy(profile, route.rules, route.holdout, settings.paper)
+        self.policy = Policy(profile, route.rules, route.holdout, settings.paper, settings.language)
         self.policy_without_rules = replace(self.policy, rules=())
         self._secret, self._hasher = secret, Hasher(secret, route.agent, "")
         self.text_policy, self.limits = settings.text, settings.limits
@@ -36,6 +38,10 @@ class LiveRoute:
         """Kinds of model call that looked like the chat, until another call answered the turn."""
         if "rules" in route.model_fields_set and route.protocol != "auto":
             self._check_abilities()
+
+    def worded(self, text: Translatable, record: Record | None) -> str:
+        """One of the route's texts, in the conversation's language."""
+        return in_language(text, self.policy.language_for(record.now.state if record else State()))
 
     def tenant(self, headers: Mapping[str, str]) -> str:
         return headers.get(self.settings.tenant_header, "") if self.settings.tenant_header else ""

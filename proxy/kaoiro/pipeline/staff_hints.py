@@ -4,7 +4,8 @@ import json
 from urllib.parse import quote
 
 from kaoiro.conversation import Action, Counteraction
-from kaoiro.conversation.lang.ja.texts import MISSED_NOTE, MISSED_SPEAKERS
+from kaoiro.conversation.lang import DIALOGUE_LANGUAGES
+from kaoiro.conversation.translations import texts_in
 from kaoiro.pipeline.flow import Flow
 from kaoiro.pipeline.record import Record
 from kaoiro.staff import STAFF_RULE
@@ -13,7 +14,9 @@ from kaoiro.text import shortened
 LONGEST_HINT = 500
 _MISSED_LINES, _MISSED_CHARACTERS = 20, 400
 _NO_TAGS = str.maketrans("<＜", "‹‹")
-_QUOTED = tuple(f"{name}: " for name in MISSED_SPEAKERS.values())
+_TEXTS = [language.texts for language in DIALOGUE_LANGUAGES.values()]
+_NOTES = [texts.MISSED_NOTE for texts in _TEXTS]
+_QUOTED = tuple(f"{name}: " for texts in _TEXTS for name in texts.MISSED_SPEAKERS.values())
 _HEADER_BYTES = 7500  # many servers refuse a header of 8 KB, and Japanese takes nine a character
 
 
@@ -25,12 +28,14 @@ def note_missed(record: Record, speaker: str, text: str) -> None:
 def hint_from_staff(flow: Flow, record: Record) -> Counteraction | None:
     if flow.messages[0].earlier:
         record.missed = ()  # the client sends all of it again
+    texts = texts_in(flow.route.policy.language_for(record.now.state))
+    speakers, note = texts.MISSED_SPEAKERS, texts.MISSED_NOTE
     # Each on one line and without a tag, so that the user's words cannot pass for the operator's.
     lines = [
-        f"{MISSED_SPEAKERS[speaker]}: {json.dumps(text, ensure_ascii=False)}".translate(_NO_TAGS)
+        f"{speakers[speaker]}: {json.dumps(text, ensure_ascii=False)}".translate(_NO_TAGS)
         for speaker, text in record.missed
     ]
-    text = "\n".join(filter(None, [MISSED_NOTE if lines else "", *lines, record.staff_hint]))
+    text = "\n".join(filter(None, [note if lines else "", *lines, record.staff_hint]))
     return Counteraction(Action.HINT, STAFF_RULE, text=text, urgent=True) if text else None
 
 
@@ -45,7 +50,7 @@ def fitted_to_a_header(hint: str) -> str:
     """It loses its oldest quoted lines first."""
     lines = hint.split("\n")
     while len(quote("\n".join(lines))) > _HEADER_BYTES:
-        if lines[0] == MISSED_NOTE and lines[1:] and lines[1].startswith(_QUOTED):
+        if lines[0] in _NOTES and lines[1:] and lines[1].startswith(_QUOTED):
             del lines[1]
         else:
             lines = "\n".join(lines)[:-20].split("\n")

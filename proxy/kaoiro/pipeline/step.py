@@ -81,7 +81,7 @@ def step_verdict(flow: Flow, verdict: Verdict, judged: Observation) -> None:
             index=record.now.turns - 1,
             at=time.time(),
             text="",
-            turn=NO_TURN,
+            turn=replace(NO_TURN, language=policy.language_for(state)),
             outcome=outcome,
             previous_tendency=outcome.tendency,
             user=record.user,

@@ -12,6 +12,7 @@ from prometheus_client import CollectorRegistry, Gauge, Histogram, disable_creat
 from prometheus_client.core import GaugeMetricFamily
 
 from kaoiro.conversation import SIGNALS
+from kaoiro.conversation.lang import DEFAULT_LANGUAGES
 from kaoiro.conversation.outcome import Action, AlarmKind, Arm, Tendency
 from kaoiro.conversation.turn import Affect, Role
 from kaoiro.observation import Observation, Status
@@ -74,7 +75,10 @@ class Metrics:
         self._utterances = count("utterances", "User turns.")
         self._replies = count("replies", "Agent turns read.")
         self._conversations = count("conversations", "Conversations begun.")
-        self._foreign = count("foreign_utterances", "User turns in another language.")
+        self._foreign = count("foreign_utterances", "User turns in no enabled language.")
+        self._languages = count(
+            "languages", "Scored user turns, by language.", language=DEFAULT_LANGUAGES
+        )
         self._scored = count("scored_utterances", "User turns behind the gauges.", arm=Arm)
         self._emotive = count("emotive_utterances", "Scored user turns that are emotive.", arm=Arm)
         self._points = count(
@@ -191,6 +195,7 @@ class Metrics:
         attitude, arm = observation.outcome.attitude, observation.outcome.arm
         self._windows[agent].add(attitude, affect.emotive)
         self._scored[agent, arm] += 1
+        self._languages[agent, observation.turn.language] += 1
         self._points[agent, arm, "negative" if attitude < 0 else "positive"] += abs(attitude)
         self._polarities[agent, affect.polarity] += 1
         if affect.emotive:

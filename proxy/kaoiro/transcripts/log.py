@@ -161,6 +161,8 @@ class StoredTurn(_LogRecord):
     """With one, the record is no turn, and `index` is that of the turn before it."""
     version: str | None = None
     speaker: Speaker | None = None
+    language: str | None = "ja"
+    """The first release read no other, and wrote no such key."""
 
 
 def action_record(observation: Observation, text: str | None) -> bytes:
@@ -213,6 +215,7 @@ def record(
             "verdict": verdict,
             "version": observation.agent_version,
             "speaker": observation.speaker,
+            "language": turn.language,
         }
     )
     return stored.model_dump_json(exclude_defaults=True).encode() + b"\n"
@@ -279,7 +282,16 @@ def _entry(stored: StoredTurn) -> LoggedTurn:
         phrases=tuple(Phrase(p.text, p.kind, p.emotions, p.weight) for p in felt.phrases),
     )
     signals = tuple(Signal(s.name, s.strength, s.phrase) for s in figures.signals)
-    turn = Turn(stored.role, stored.length, affect, stored.latency, stored.failed, signals)
+    language = None if felt.foreign else stored.language
+    turn = Turn(
+        stored.role,
+        stored.length,
+        affect,
+        stored.latency,
+        stored.failed,
+        signals,
+        language=language,
+    )
     outcome = Outcome(
         attitude=figures.attitude,
         engagement=figures.engagement,

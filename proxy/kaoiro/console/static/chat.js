@@ -3,9 +3,8 @@
 import { api } from "./api.js";
 import { byId, h, onClick, onSubmit, show } from "./dom.js";
 import { gauge } from "./gauge.js";
-import ja from "./ja.js";
 import { icon } from "./marks.js";
-import { language, say, term } from "./words.js";
+import { say, term, writtenIn } from "./words.js";
 
 const HELD_MS = 60_000; // during a takeover, the answer waits for staff
 
@@ -60,7 +59,7 @@ function showNewest() {
   byId("chat-log").scrollTop = byId("chat-log").scrollHeight;
 }
 
-const bubble = (role, text) => h(`p.bubble.by-${role}`, { lang: "ja" }, text);
+const bubble = (role, text) => h(`p.bubble.by-${role}`, writtenIn(text), text);
 
 function exchange({ said, reply, turn, role }) {
   const alarms = turn?.outcome.alarms ?? [];
@@ -72,13 +71,12 @@ function exchange({ said, reply, turn, role }) {
   return [bubble("user", said), events.length > 0 && h("p.happened", events), role === "staff" && h("p.muted", say.roles.staff), bubble("agent", reply)];
 }
 
-/** The sample line that comes next in the story. A reader of English is told what it means. */
+/** The sample line that comes next in the story. */
 function suggestion() {
-  const last = ja.chatLines.indexOf(chat.exchanges.at(-1)?.said);
+  const last = say.chatLines.indexOf(chat.exchanges.at(-1)?.said);
   const next = chat.exchanges.length ? (last < 0 ? -1 : last + 1) : 0;
-  const value = ja.chatLines[next];
-  const meaning = language !== "ja" && h("small", say.chatLines[next]);
-  return value && h("button.suggestion", { type: "button", value }, h("span", { lang: "ja" }, value), meaning);
+  const value = say.chatLines[next];
+  return value && h("button.suggestion", { type: "button", value }, h("span", value));
 }
 
 export function showChat() {

@@ -2,7 +2,7 @@
 
 import { byId, h, show, svg } from "./dom.js";
 import { emotionNames, quoted } from "./marks.js";
-import { clock, say } from "./words.js";
+import { clock, say, writtenIn } from "./words.js";
 
 const RADIUS = 88;
 const GRAIN = 8; // utterances this close share one mark
@@ -55,7 +55,7 @@ function line({ conversation, index, at, text, affect }) {
   const phrases = affect.phrases.filter((found) => found.text && (found.weight || found.emotions.length));
   const listed = phrases.filter(({ kind }) => kind !== "tone");
   const words = new Set((listed.length ? listed : phrases).map((found) => found.text));
-  const said = text ? h("bdi", { lang: "ja" }, text) : [...words].map(quoted);
+  const said = text ? h("bdi", writtenIn(text), text) : [...words].map(quoted);
   const feeling = emotionNames(affect.emotions) || say.polarities[affect.polarity];
   return h(
     "li",

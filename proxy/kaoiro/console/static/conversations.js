@@ -4,7 +4,7 @@ import { apiQuery } from "./address.js";
 import { byId, h, onClick, show } from "./dom.js";
 import { privacyNote, quoted, signalName, standing, tone, withFlags } from "./marks.js";
 import { sparkline } from "./plot.js";
-import { ago, duration, language, say, signed } from "./words.js";
+import { ago, duration, language, say, signed, writtenIn } from "./words.js";
 
 const PAGE = 20;
 const STILL_MS = 1200;
@@ -66,7 +66,7 @@ function row(found, setup, { now, agents }) {
     say.turnCount(found.turn_count),
   ];
   const said = found.text
-    ? h("bdi", { lang: "ja" }, found.text)
+    ? h("bdi", writtenIn(found.text), found.text)
     : found.phrases.length
       ? found.phrases.map(quoted)
       : h("span.muted", say.noPhrases);

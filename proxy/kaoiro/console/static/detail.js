@@ -6,7 +6,7 @@ import { byId, h, onClick, show, svg } from "./dom.js";
 import { icon, privacyNote } from "./marks.js";
 import { dot, place, plot } from "./plot.js";
 import { timeline } from "./turns.js";
-import { percent, say, signed } from "./words.js";
+import { percent, say, signed, term } from "./words.js";
 
 const MOST_TICKS = 10;
 const NEAR_END_PX = 80;
@@ -104,6 +104,7 @@ function body(detail, setup) {
       fact(say.userId, detail.user_reference),
       fact(say.botsId, detail.reference),
       fact(say.kaoirosId, detail.id),
+      fact(say.userLanguage, [...new Set(said.map((turn) => term("languages", turn.language)))].join(" / ")),
       fact(say.version, detail.version),
       fact(say.topic, detail.topic),
       fact(say.arm, arm === "holdout" && say.holdout),

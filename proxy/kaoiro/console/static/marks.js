@@ -1,7 +1,7 @@
 // The small signs that several views share. Each has a shape or a word as well as a colour.
 
 import { h, svg } from "./dom.js";
-import { language, say, term } from "./words.js";
+import { language, say, term, writtenIn } from "./words.js";
 
 const ICONS = {
   alarm: "M8 2l6.5 11.5h-13zM8 6.5v3M8 11.5v.1",
@@ -55,7 +55,10 @@ export function signalChip(setup, name, phrase) {
   return h(`span.chip.${good ? "good" : "bad"}`, words);
 }
 
-export const quoted = (phrase) => h("bdi", { lang: "ja" }, `「${phrase}」`);
+export function quoted(phrase) {
+  const attributes = writtenIn(phrase);
+  return h("bdi", attributes, attributes.lang === "ja" ? `「${phrase}」` : ` “${phrase}” `);
+}
 export const emotionNames = (emotions) =>
   emotions.map((emotion) => term("emotions", emotion)).join(language === "ja" ? "・" : ", ");
 
@@ -71,7 +74,7 @@ export function marked(text, spans) {
     pieces.push(h(`mark.${tone(weight, 0.001)}`, letters.slice(start, end).join("")));
     done = end;
   }
-  return h("bdi", { lang: "ja" }, pieces, letters.slice(done).join(""));
+  return h("bdi", writtenIn(text), pieces, letters.slice(done).join(""));
 }
 
 export function privacyNote(setup) {

@@ -3,7 +3,7 @@
 import { api } from "./api.js";
 import { byId, h, onSubmit, show } from "./dom.js";
 import { emotionNames, marked, tone } from "./marks.js";
-import { say, signed, term } from "./words.js";
+import { say, signed, term, writtenIn } from "./words.js";
 
 const TYPING_MS = 250;
 const LOOKS = { positive: "good", negative: "bad", neutral: "" };
@@ -64,7 +64,7 @@ function row({ text, kind, emotions, shifts, weight }) {
   const how = [term("kinds", kind), ...shifts.map((shift) => term("shifts", shift))].join(" · ");
   return h(
     "tr",
-    h("td", text ? h("bdi", { lang: "ja" }, text) : h("span.muted", say.wholeSentence)),
+    h("td", text ? h("bdi", writtenIn(text), text) : h("span.muted", say.wholeSentence)),
     h("td", how, emotions.length > 0 && [" → ", h("strong", emotionNames(emotions))]),
     h(`td.figure.${tone(weight, 0.001)}`, weight ? signed(weight) : "–"),
   );

@@ -3,7 +3,7 @@
 import { h } from "./dom.js";
 import { emotionNames, icon, marked, quoted, signalChip, signalName, tone } from "./marks.js";
 import { verdictBox } from "./verdicts.js";
-import { clock, language, percent, say, signed, term } from "./words.js";
+import { clock, language, percent, say, signed, term, writtenIn } from "./words.js";
 
 const TROUBLED = 0.5;
 
@@ -121,6 +121,6 @@ function decisionBox({ counteraction: { action, rule, text, upstream }, status }
     `div.event.decision.${status === "taken" ? "taken" : ""}`,
     h("strong", icon("action"), term("actions", action)),
     h("span.muted", ` ${term("statuses", status)} · ${rule === "(staff)" ? say.fromTheDesk : say.rule(rule)}`),
-    h("p", { lang: "ja" }, text || upstream),
+    h("p", writtenIn(text), text || upstream),
   );
 }

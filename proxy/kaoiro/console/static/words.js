@@ -56,3 +56,6 @@ export function duration(seconds) {
 export function ago(seconds) {
   return seconds < 60 ? say.justNow : say.ago(duration(seconds));
 }
+
+/** The `lang` attribute for someone's words, which chooses their font and a screen reader's voice. */
+export const writtenIn = (text) => ({ lang: /[ぁ-ヿ一-鿿]/.test(text) ? "ja" : "en" });

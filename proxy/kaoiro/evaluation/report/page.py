@@ -20,6 +20,7 @@ from kaoiro.evaluation.scoring import Scored, ScoredTurn
 from kaoiro.text import shortened
 from mlask import Kind
 from mlask.emotions import VALENCE
+from mlask.lang.ja import JAPANESE
 
 _BEFORE, _AFTER = 7, 4  # turns shown around the one where a conversation went wrong
 _FOLDED = 60  # more on each side, shown on request
@@ -56,6 +57,7 @@ def render(report: Report, sources: Sequence[str], language: labels.Language) ->
         figure=lambda figure: labels.figure(figure).replace("~", "≈"),
         thousands="{:,}".format,
         marked=_marked,
+        written_in=lambda text: "ja" if JAPANESE.script.search(text or "") else "en",
         when=lambda time: wording.date(datetime.fromtimestamp(time, summary.timeline.zone)),
     )
     return environment.get_template("report.html").render(

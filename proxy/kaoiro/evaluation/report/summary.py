@@ -51,8 +51,9 @@ class AgentSummary:
     attitude: Mean = field(default_factory=Mean)
     trouble: Mean = field(default_factory=Mean)
     turns: TurnTotals = field(default_factory=TurnTotals)
-    """Over all user turns in Japanese, as the live gauges are."""
+    """Over all user turns that were read, as the live gauges are."""
     by_turn: list[TurnTotals] = field(default_factory=list)
+    languages: Counter[str | None] = field(default_factory=Counter)
     tendencies: Counter[Tendency] = field(default_factory=Counter)
     emotions: Counter[Emotion] = field(default_factory=Counter)
     alarms: Counter[AlarmKind] = field(default_factory=Counter)
@@ -139,6 +140,7 @@ class Summary:
             if affect.foreign:
                 agent.foreign += 1
                 continue
+            agent.languages[each.turn.language] += 1
             for emotion in affect.emotions:
                 agent.emotions[emotion] += 1
             totals = TurnTotals(1, each.outcome.attitude, affect.emotive)

@@ -1,14 +1,24 @@
 """How Japanese text is split into clauses and terms, and how a question or a topic is found."""
 
 import re
+from itertools import accumulate
 
+from kaoiro.conversation.language import Clauses
+from kaoiro.conversation.patterns import Notation
 from mlask import Analysis, Kind
+from mlask.features import words_of
+from mlask.lang.ja.normalization import normalize
 from mlask.tokens import LINE_END, SPACE
 
-CLAUSE_BREAKS = "\n?、"
-"""In the result of `clause_text`, these end a sentence, a question and a clause."""
+_MOST_GAP = 10  # characters: a word or two, so that both parts belong to one statement
 _MOST_TRAILING = 8  # characters that draw a clause out, or laugh after it: もういいよーw
-CLAUSE_END = f"(?=[ーっ〜w笑]{{0,{_MOST_TRAILING}}}[{CLAUSE_BREAKS}])"
+NOTATION = Notation(
+    breaks="\n?、",
+    gap=rf"[^\n?]{{0,{_MOST_GAP}}}?",
+    trailing=f"[ーっ〜w笑]{{0,{_MOST_TRAILING}}}",
+    literal=str,
+    may_end_before=re.compile("[ぁ-ん]"),  # an inflected ending
+)
 
 TERM = re.compile(
     r"""(?:
@@ -40,8 +50,24 @@ _ASKING_END = re.compile(
 _NOT_TOPICS = frozenset({"本当", "本真", "事", "訳", "感じ", "正直", "気"})
 
 
+def user_clauses(analysis: Analysis) -> Clauses:
+    surfaces = [word.surface for word in analysis.words]
+    clauses = clause_text("".join(surfaces))
+    edges = [0, *accumulate(map(len, surfaces), initial=1)]
+    own = without_quotations(clauses)
+    starts = enumerate(edges[1:-1]) if own != clauses else ()
+    quoted = [range(index, index + 1) for index, at in starts if own[at] == QUOTED]
+    return Clauses(clauses, own, edges, words_of(analysis.words, quoted))
+
+
+def agent_clauses(text: str) -> Clauses:
+    """An agent's turn is not tokenized, which would double the cost of an exchange."""
+    clauses = clause_text(normalize(text).text)
+    return Clauses(clauses, clauses, (), PIECE.findall(clauses.replace("\n", "。")))
+
+
 def clause_text(normalized: str) -> str:
-    """The analyzer's normalised text with only CLAUSE_BREAKS between its clauses.
+    """The analyzer's normalised text with only the notation's breaks between its clauses.
 
     A line break is added at each end, so every character moves one place to the right.
     """
@@ -72,10 +98,6 @@ def sentences_of(clauses: str) -> list[str]:
 def letters_of(clauses: str) -> str:
     """Clause text without its breaks and long vowel marks, so that はーい！ equals はい."""
     return clauses.replace("\n", "").replace("?", "").replace("、", "").replace("ー", "")
-
-
-def may_be_inflection(character: str) -> bool:
-    return "ぁ" <= character <= "ん"
 
 
 def names_a_topic(analysis: Analysis) -> bool:

@@ -77,6 +77,8 @@ LABELS = {
     "user_thanks": "感謝",
     "user_approves": "納得・賛同",
     "user_engaged": "前向きな発話",
+    "user_sounds_positive": "明るい調子",
+    "user_sounds_negative": "暗い調子",
     "user_elaborates": "詳しい発話",
     "agent_repeats": "同じ応答の繰り返し",
     "agent_misunderstands": "理解の失敗",

@@ -60,7 +60,7 @@ def calibrate(
         share = DEFAULT_SHARE
     if share is not None and total < FEWEST:
         raise UsageError(
-            f"calibrating needs at least {FEWEST} conversations in which the user speaks Japanese, "
+            f"calibrating needs at least {FEWEST} conversations in a language that is read, "
             f"and the logs hold {total}"
         )
     notes = _notes_on(sampled, by_share=share is not None)
