@@ -28,8 +28,9 @@ def cues(text):
 
 
 @pytest.mark.parametrize("texts", [(QUESTION,), (QUESTION, ANSWER)])
-def test_the_weights_name_just_the_features_that_are_measured(texts):
-    assert [*features(*texts)] == signal_model(read(texts)[-1].role).features
+@pytest.mark.parametrize("language", ["ja", "en"])
+def test_the_weights_name_just_the_features_that_are_measured(texts, language):
+    assert [*features(*texts)] == signal_model(read(texts)[-1].role, language).features
 
 
 def test_a_greeting_and_a_sign_off_do_not_make_a_new_answer_look_reworded():

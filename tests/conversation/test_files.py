@@ -6,6 +6,7 @@ import pytest
 
 from kaoiro import UsageError
 from kaoiro.conversation import SIGNALS, Role, load_profile
+from kaoiro.conversation.lang.ja.text_rules import NOTATION
 from kaoiro.conversation.phrases import SignalLexicon
 from kaoiro.conversation.signals import JUDGE_ONLY
 from mlask import LexiconError
@@ -17,7 +18,7 @@ FORMAT_1 = """{"format": 1, "note": "", "threshold": 1.5, "slow_seconds": 8.0, "
 def phrases(tmp_path, *rows):
     path = tmp_path / "signals.tsv"
     path.write_text("\n".join(["signal\tstrength\tpattern\tunless", *rows]), encoding="utf-8")
-    return SignalLexicon(path)
+    return SignalLexicon(path, NOTATION)
 
 
 def test_the_shipped_profile_weighs_every_signal():

@@ -89,9 +89,10 @@ def test_errors_and_slowness_are_signals():
 
 
 def test_every_signal_is_tested_and_every_cause_of_drift_has_advice():
-    assert {*SHOWN, "agent_fails", "agent_slow", *JUDGE_ONLY} == set(SIGNALS)
+    english_only = "user_sounds_positive", "user_sounds_negative"
+    assert {*SHOWN, "agent_fails", "agent_slow", *JUDGE_ONLY, *english_only} == set(SIGNALS)
     bad = {name for name, info in SIGNALS.items() if not info.good}
-    assert bad - set(ADVICE) == {"user_asks_for_person", "user_abusive"}
+    assert bad - set(ADVICE) == {"user_asks_for_person", "user_abusive", "user_sounds_negative"}
 
 
 @pytest.mark.parametrize("kind", CALM)

@@ -10,14 +10,16 @@ from hypothesis import strategies as st
 
 from mlask import Analyzer, Kind
 from mlask.analysis import LONGEST_EVIDENCE
-from mlask.lang.ja.normalization import WINDOW
+from mlask.tokens import WINDOW
 
 ANALYZERS = [Analyzer(), Analyzer(mode="paper")]
+WITH_ENGLISH = [Analyzer(language="ja,en"), Analyzer("paper", language="en")]
 analyze = ANALYZERS[0].analyze
 PIECES = (
     "嬉しい 嫌 好き ｲﾗｲﾗ ｶﾞ ﾞ こわ 遅 腹が 立つ ない じゃ けど のに でも すごく て は の か よ "
     "づらい やすく 「 」 ？ ！ 。 、 … ー 〜 ぁ っ いいい ` ``` http:// a@b.c w orz (^_^) ( 😡 "
-    "❤️ 👍🏻 \u200b \u3099 \0 \ud83d İ ＊"
+    "❤️ 👍🏻 \u200b \u3099 \0 \ud83d İ ＊ "
+    "not don't can’t I'm happy USELESS sooo but if rip-off f*** \" :) @name ½ é ŉ"
 ).split()
 TEXTS = st.one_of(
     st.text(st.characters(exclude_categories=())),
@@ -27,7 +29,7 @@ TEXTS = st.one_of(
 
 @given(TEXTS)
 def test_any_text_has_a_reading_whose_evidence_points_into_it(text):
-    for analyzer in ANALYZERS:
+    for analyzer in ANALYZERS + WITH_ENGLISH:
         analysis = analyzer.analyze(text)
         assert analysis.text == text
         assert -1 <= analysis.valence <= 1

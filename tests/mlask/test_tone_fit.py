@@ -4,6 +4,7 @@ import pytest
 
 from mlask import Analyzer, tone, tone_fit
 from mlask.linear import read_weights
+from mlask.tables import SHIPPED
 from mlask.tone_examples import read_examples
 
 analyze = Analyzer().analyze
@@ -44,7 +45,7 @@ def test_a_fresh_start_knows_the_model_written_text_and_nothing_of_the_corpora(l
     fresh = Analyzer(tone=weights).analyze
     assert fresh("箱が三角です").polarity == "negative"
     assert fresh("もう、いちいち言わないでよ").polarity == "negative"
-    known = set(read_weights(tone_fit.BASE_WEIGHTS, tone_fit.BASE_COLUMNS))
+    known = set(read_weights(SHIPPED / "ja" / tone_fit.BASE_WEIGHTS, tone_fit.BASE_COLUMNS))
     known |= {name for each in read_examples(labelled) for name in tone_fit.features_of(each.text)}
     assert set(read_weights(weights, tone.HEADS)) <= known
 

@@ -116,7 +116,14 @@ async def test_a_trimmed_history_is_matched_by_its_end(chat, window, words, user
 
 
 @pytest.mark.parametrize("before", [OUTBURST, CALM])
-@pytest.mark.parametrize("shared", [("はい", "承知しました。"), (LONG, LOST * 2)])
+@pytest.mark.parametrize(
+    "shared",
+    [
+        ("はい", "承知しました。"),
+        ("thank you very much", "You're welcome! Is there anything else I can help with?"),
+        (LONG, LOST * 2),
+    ],
+)
 async def test_one_exchange_in_common_with_a_stranger_merges_only_if_long_and_calm(
     chat, before, shared
 ):

@@ -4,6 +4,7 @@ from kaoiro.conversation import Policy, Reader, Role, Signal, Turn, start, step
 from mlask import Analyzer
 
 READER = Reader(Analyzer())
+BOTH = Reader(Analyzer(language="ja,en"))
 
 
 def run(turns, policy=None, name="c"):
@@ -23,6 +24,17 @@ def read(texts):
 
 def talk(*texts, policy=None):
     return run(read(texts), policy)[1]
+
+
+def talk_in_any_language(*texts, policy=None, reader=BOTH):
+    """Each turn with its outcome. Unlike in `talk`, a turn is read knowing its conversation."""
+    policy = policy or Policy(languages=("ja", "en"))
+    state, steps = start("c", policy), []
+    for index, text in enumerate(texts):
+        turn = reader.read(list(Role)[index % 2], text, so_far=state.language)
+        state, outcome = step(state, turn, policy)
+        steps.append((turn, outcome))
+    return steps
 
 
 def showing(*exchanges, policy=None, name="c"):

@@ -2,14 +2,15 @@
 
 import pytest
 
+from mlask.lang.en.grammar import VOCABULARY
 from mlask.tables import SHIPPED
 from training.__main__ import WEIGHT_FILES, main
 
 
 def test_a_rebuilt_file_passes_the_check_and_an_edited_one_fails(tmp_path, capsys):
-    files = {"base": WEIGHT_FILES["tone_base"]._replace(path=tmp_path / "base.tsv")}
+    files = {"base": WEIGHT_FILES["en/tone_base"]._replace(path=tmp_path / "base.tsv")}
     main([], files)
-    assert files["base"].compare(WEIGHT_FILES["tone_base"].path, tmp_path / "base.tsv") == []
+    assert files["base"].compare(WEIGHT_FILES["en/tone_base"].path, tmp_path / "base.tsv") == []
 
     edited = (tmp_path / "base.tsv").read_bytes() + "でたらめな語\t3\t0\t0\t0\t0\t0\t1\n".encode()
     (tmp_path / "base.tsv").write_bytes(edited)
@@ -19,7 +20,7 @@ def test_a_rebuilt_file_passes_the_check_and_an_edited_one_fails(tmp_path, capsy
     assert (tmp_path / "base.tsv").read_bytes() == edited
 
 
-@pytest.mark.parametrize("name", ["tone", "profile"])
+@pytest.mark.parametrize("name", ["tone", "profile", "en"])
 def test_without_the_corpora_the_check_fails_and_says_how_to_get_them(name, tmp_path, monkeypatch):
     monkeypatch.setenv("CORPORA", str(tmp_path))
     with pytest.raises(SystemExit, match=r"\.jsonl is missing\. Run `make corpora`"):
@@ -28,4 +29,6 @@ def test_without_the_corpora_the_check_fails_and_says_how_to_get_them(name, tmp_
 
 def test_every_shipped_file_of_weights_has_a_module_that_builds_it():
     tables = [path for path in SHIPPED.rglob("*.tsv") if b"\n<bias>\t" in path.read_bytes()]
-    assert {*tables, *SHIPPED.rglob("*.json")} == {file.path for file in WEIGHT_FILES.values()}
+    assert {*tables, *SHIPPED.rglob("*.json"), VOCABULARY} == {
+        file.path for file in WEIGHT_FILES.values()
+    }

@@ -1,6 +1,7 @@
 """The wheel holds what is read at run time, and no training text. Users can still train tone."""
 
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -12,6 +13,7 @@ from mlask import Analyzer
 
 PROJECT = Path(__file__).parents[2]
 LEXICONS = PROJECT / "lexicons"
+LABELLED = re.compile(rb"\ntext\t[a-z]")  # the header of training text
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +34,7 @@ def test_it_has_the_lexicons_and_no_labelled_text(unpacked):
     }
     tables = {path.relative_to(unpacked) for path in unpacked.rglob("*.tsv")}
     assert tables == {path.relative_to(LEXICONS) for path in LEXICONS.rglob("*.tsv")}
-    assert [path for path in tables if b"\ntext\t" in (unpacked / path).read_bytes()] == []
+    assert [path for path in tables if LABELLED.search((unpacked / path).read_bytes())] == []
 
 
 @pytest.mark.parametrize("flags", [[], ["--fresh"]], ids=["adapted", "fresh"])

@@ -28,6 +28,7 @@ _STRETCH = re.compile(r"([a-z])\1{2,}")
 _PAUSES = frozenset(",;:—-()")
 _SPELLINGS = grammar.pairs("spelling")
 _CLITICS = grammar.pairs("clitic")
+_NUMBERS = grammar.words("number")
 _BEFORE_IS = grammar.words("before_is")
 _MOST_CHUNKS = 30_000  # bounds the cache's memory; chat rarely has a larger vocabulary
 _LONGEST_KEPT = 24  # characters
@@ -161,6 +162,8 @@ def _mark_key(piece: str) -> str:
 def _word(surface: str, key: str, pos: str, form: str) -> Word:
     is_known = pos is WORD
     feature = key if is_known or pos is MARK else UNNAMED
+    if key in _NUMBERS:
+        feature = "<number>"
     return Word(
         surface, key, pos, "", form, key, key, key, "", is_known, False, feature,
         key[0], False, len(surface), key in grammar.FUNCTION_WORDS, False,
