@@ -5,7 +5,8 @@ import tomllib
 from pathlib import Path
 
 project = tomllib.loads(Path("pyproject.toml").read_text(encoding="utf-8"))["project"]
-for requirement in (*project["dependencies"], *project["optional-dependencies"]["evaluation"]):
+extras = project["optional-dependencies"]
+for requirement in (*project["dependencies"], *extras["evaluation"], *extras["otlp"]):
     versions, separator, marker = requirement.partition(";")
     if ">=" not in versions and "==" not in versions:
         raise SystemExit(f"{requirement} has no lowest version")

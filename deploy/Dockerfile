@@ -6,7 +6,7 @@ COPY pyproject.toml README.md LICENSE ./
 COPY lexicons lexicons
 COPY mlask mlask
 COPY proxy proxy
-RUN /opt/kaoiro/bin/pip install --no-cache-dir .
+RUN /opt/kaoiro/bin/pip install --no-cache-dir '.[otlp]'
 
 FROM python:3.12-slim
 COPY --from=build /opt/kaoiro /opt/kaoiro

@@ -31,6 +31,8 @@ class Monitor:
 
     async def observe(self, conversation: str, text: str, **details: Any) -> Assessment:
         """`details` are those of a posted turn: role, agent, user, id and so on."""
+        if otlp := self._service.otlp:
+            details.setdefault("traceparent", otlp.current_traceparent())
         return await self._service.assess(
             PostedTurn(conversation=conversation, text=text, **details)
         )

@@ -78,5 +78,6 @@ def configure(style: str, level: int = logging.INFO) -> None:
     )
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("kaoiro").setLevel(level)
-    # It warns of every failed attempt; the sink says so once.
-    logging.getLogger("mqtt").setLevel(logging.CRITICAL)
+    # They warn of every failed attempt; the sinks say so once.
+    for name in "mqtt", "opentelemetry.exporter":
+        logging.getLogger(name).setLevel(logging.CRITICAL)

@@ -76,6 +76,8 @@ class Observation(Struct, frozen=True, dict=True):
     user_reference: str | None = None
     """The user's own id. As with `reference`, the operator must opt in."""
     contact: Contact | None = None
+    traceparent: str | None = None
+    """The W3C trace context of the request that brought the turn. It may be malformed."""
 
     def shown(self, policy: TextPolicy) -> str | None:
         """The text as the policy lets it be published, or None if it lets none be."""

@@ -35,6 +35,7 @@ from kaoiro.privacy import TextPolicy
 from kaoiro.sinks.log import LogSink
 from kaoiro.sinks.metrics import Metrics
 from kaoiro.sinks.mqtt import MqttSink
+from kaoiro.sinks.otlp.choice import otlp_sink
 from kaoiro.sinks.webhook import WebhookSink
 from kaoiro.staff import StaffAction, StaffActionKind
 from kaoiro.stores.base import Store, StoreError
@@ -50,7 +51,7 @@ _RECALLED = 400  # entries; the judge is shown fewer turns than these
 _NEED_RESTART = (
     *("host", "port", "admin_host", "admin_port", "admin_token", "metrics_open", "secret"),
     *("upstream_ca", "paper", "text", "window_seconds", "mqtt", "webhook", "log", "store"),
-    *("log_format", "limits", "judge", "history", "desk_token"),
+    *("log_format", "limits", "judge", "history", "desk_token", "otlp"),
 )
 _READ_BY_ROUTES = "paper", "text", "limits"
 
@@ -85,6 +86,7 @@ class Service:
             self.store = MemoryStore(limits.conversations, limits.conversation_seconds)
         storage = Storage(database, settings.window_seconds, stream)
         self.history = History(storage, settings.history, settings.text, self.metrics, console_keys)
+        self.otlp = otlp_sink(settings.otlp, self.metrics, settings.text)
         self.sinks: list[Sink] = [self.history, *self._configured_sinks(settings), *more_sinks]
         self.history.paper = settings.paper
         self.history.has_destination = bool(settings.mqtt) or any(
@@ -243,6 +245,8 @@ class Service:
                     settings.webhook, self.metrics, secret=self._secret, text_policy=settings.text
                 )
             )
+        if self.otlp:
+            sinks.append(self.otlp)
         if settings.log:
             sinks.append(LogSink(settings.log, self.metrics, mode=self.current.analyzer.mode))
         return sinks

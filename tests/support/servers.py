@@ -23,7 +23,7 @@ def environment(**more):
     clean = {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith("KAOIRO_") and not name.lower().endswith("_proxy")
+        if not name.startswith(("KAOIRO_", "OTEL_")) and not name.lower().endswith("_proxy")
     }
     return clean | more
 

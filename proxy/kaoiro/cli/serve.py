@@ -57,6 +57,9 @@ def serve(
     webhook: Annotated[
         str | None, Option(metavar="URL", help="Post alarms and counteractions here.")
     ] = None,
+    otlp: Annotated[
+        str | None, Option(metavar="URL", help="Send a span for each exchange to this collector.")
+    ] = None,
     store: Store = None,
     history: History = None,
     agent_version: Annotated[

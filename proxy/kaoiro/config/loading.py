@@ -15,7 +15,7 @@ from kaoiro.config.settings import Limits, Route, Settings, Upstream
 from kaoiro.errors import UsageError
 from kaoiro.history.options import HistoryOptions
 from kaoiro.judge.options import JudgeOptions
-from kaoiro.sinks.options import LogOptions, MqttOptions, WebhookOptions
+from kaoiro.sinks.options import LogOptions, MqttOptions, OtlpOptions, WebhookOptions
 from mlask.format_version import check_version
 
 _VERSION = 1
@@ -23,6 +23,7 @@ _INTEGER_BITS = 63  # tomllib takes more, which overflow in the HTTP parser
 _SHORTHANDS = {
     "mqtt": "url",
     "webhook": "url",
+    "otlp": "url",
     "log": "path",
     "judge": "url",
     "history": "database",
@@ -36,6 +37,7 @@ _TABLES: dict[str | int, type[BaseModel]] = {
     "upstreams": Upstream,
     "mqtt": MqttOptions,
     "webhook": WebhookOptions,
+    "otlp": OtlpOptions,
     "log": LogOptions,
     "judge": JudgeOptions,
     "history": HistoryOptions,

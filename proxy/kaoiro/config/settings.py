@@ -26,7 +26,7 @@ from kaoiro.history.options import HistoryOptions
 from kaoiro.judge.options import JudgeOptions
 from kaoiro.privacy import TextPolicy
 from kaoiro.protocols import ProtocolOptions
-from kaoiro.sinks.options import LogOptions, MqttOptions, WebhookOptions
+from kaoiro.sinks.options import LogOptions, MqttOptions, OtlpOptions, WebhookOptions
 from mlask.lang import languages_of
 
 MIB = 1024 * 1024
@@ -203,6 +203,7 @@ class Settings(_RouteDefaults):
     window_seconds: Seconds = 900
     mqtt: MqttOptions | None = None
     webhook: WebhookOptions | None = None
+    otlp: OtlpOptions = OtlpOptions()
     log: LogOptions | None = None
     store: Annotated[SecretStr, AfterValidator(_store_url)] | None = None
     history: HistoryOptions = HistoryOptions()

@@ -58,6 +58,8 @@ class Flow(Struct):
 
     socket: bytes = b""
     """The number of the WebSocket that the turn came on."""
+    traceparent: str | None = None
+    """Of a posted turn. A relayed one has it in its request's headers."""
 
     # parse
     adapters: Sequence[Adapter] = ()

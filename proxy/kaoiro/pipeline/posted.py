@@ -28,6 +28,8 @@ class PostedTurn(BaseModel):
     version: str | None = Field(default=None, coerce_numbers_to_str=True)
     failed: bool = False
     latency: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+    traceparent: str | None = None
+    """The trace that the turn's span joins."""
 
 
 class AssessedAlarm(BaseModel):
@@ -75,6 +77,7 @@ async def assess(pipeline: Pipeline, route: LiveRoute, turn: PostedTurn) -> Asse
     )
     flow = Flow(route, route.hasher(turn.tenant), abilities=frozenset(Action))
     flow.agent_version = version_name(turn.version or route.settings.agent_version)
+    flow.traceparent = turn.traceparent
     await pipeline.run(flow, [message])
     if flow.withheld:
         await pipeline.wait_for_staff(flow)

@@ -10,6 +10,8 @@ from kaoiro.observation import NO_TURN, Observation
 from kaoiro.pipeline.flow import Flow
 from kaoiro.pipeline.record import Point, Progress
 
+_LONGEST_TRACEPARENT = 128  # a valid one has 55 characters, and a later version may add some
+
 
 def step(flow: Flow) -> None:
     record, route, first, now = flow.record, flow.route, flow.messages[0], time.time()
@@ -18,7 +20,10 @@ def step(flow: Flow) -> None:
         return
     unopened, record.agent, contact = not record.now.turns, route.agent, record.contact
     version = None if flow.internal and flow.call else flow.agent_version
+    traceparent = flow.request.headers.get("traceparent") if flow.request else flow.traceparent
+    traceparent = traceparent and traceparent[:_LONGEST_TRACEPARENT]
     for message, counts in flow.unseen:
+        resent = first.role is Role.USER and message is not flow.unseen[-1][0]
         turn, before = flow.turns[id(message)], record.now
         # A turn that only restores the state must not use up a rule or raise its level.
         policy = route.policy if counts else route.policy_without_rules
@@ -45,6 +50,7 @@ def step(flow: Flow) -> None:
                 agent_version=version,
                 user_reference=first.user,
                 contact=contact,
+                traceparent=None if resent else traceparent,
             )
         )
         record.now = Point(state, before.turns + 1)

@@ -71,6 +71,7 @@ def admin_app(
         await asyncio.sleep(0)  # or pipelined requests would keep the event loop
         posted = await body_of(request, PostedTurn)
         posted.version = posted.version or request.headers.get("X-Agent-Version")
+        posted.traceparent = posted.traceparent or request.headers.get("traceparent")
         assessment = await service.assess(posted)
         return web.json_response(text=assessment.model_dump_json())
 

@@ -6,6 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
 from kaoiro.observation import Observation
 from kaoiro.outage import Outage
@@ -13,6 +14,7 @@ from kaoiro.sinks.metrics import Metrics
 
 _logger = logging.getLogger(__name__)
 _SHORTEST_SLICE, _LONGEST_SLICE = 0.001, 0.02
+_Payload = TypeVar("_Payload")
 
 
 @dataclass(slots=True, eq=False)
@@ -23,7 +25,7 @@ class QueueItem:
     observation: Observation
     n: int | None = None
     """For an alarm or counteraction, its place among those of its turn. 0 for a staff action."""
-    payload: bytes | None = None
+    payload: Any = None
     attempts: int = 0
 
 
@@ -45,11 +47,16 @@ async def _yield_to_loop() -> float:
     return now + min(max(now - before, _SHORTEST_SLICE), _LONGEST_SLICE)
 
 
-class Backlog:
+class Backlog(Generic[_Payload]):
     """Items in order of arrival. One consumer takes a batch, and settles it before the next."""
 
     def __init__(
-        self, sink: str, what: str, size: int, metrics: Metrics, build: Callable[[QueueItem], bytes]
+        self,
+        sink: str,
+        what: str,
+        size: int,
+        metrics: Metrics,
+        build: Callable[[QueueItem], _Payload],
     ) -> None:
         self._sink = sink
         self._size = size
@@ -85,7 +92,7 @@ class Backlog:
     def drop(self, item: QueueItem) -> None:
         self._metrics.dropped(self._sink, item.kind)
 
-    async def take(self, most: int) -> list[tuple[QueueItem, bytes]]:
+    async def take(self, most: int) -> list[tuple[QueueItem, _Payload]]:
         """Wait for items and build them. Alarms and counteractions get the first places."""
         await self._filled.wait()
         urgent = [self._urgent.popleft() for _ in range(min(most, len(self._urgent)))]

@@ -35,6 +35,7 @@ _REFUSALS = ("malformed", "target", "no_route", "connections", "idle")
 _DROPPABLE = {
     "mqtt": ("utterance", "reply", "verdict", "alarm", "counteraction", "desk"),
     "webhook": ("alarm", "counteraction", "desk"),
+    "otlp": ("exchange", "verdict"),
     "log": ("record",),
     "console": ("record",),
 }

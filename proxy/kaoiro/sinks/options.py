@@ -173,6 +173,24 @@ def _key(secret: str) -> bytes:
         raise ValueError("starts with whsec_, so the rest must be base64") from None
 
 
+class OtlpOptions(_Options):
+    url: SecretStr | None = None
+    """The collector's base URL. Without it, OpenTelemetry's own variables may give one."""
+    enabled: bool = True
+    """False sends nothing, for a process whose OpenTelemetry variables are meant for its app."""
+    reference: bool = False
+    """Name each session by the bot's own conversation id, as the app's own spans do."""
+    wait: float = Field(default=120.0, gt=0, allow_inf_nan=False)
+    """Seconds after which a user's turn is sent without an answer."""
+
+    @field_validator("url")
+    @classmethod
+    def _check_url(cls, url: SecretStr | None) -> SecretStr | None:
+        if url is not None:
+            split_url(url.get_secret_value(), ("http", "https"), "http://HOST:4318")
+        return url
+
+
 class LogOptions(_Options):
     _shorthand: ClassVar[str] = "path"
 
