@@ -55,7 +55,7 @@ def _japanese() -> Iterator[LabelledChat]:
     calm = {row["text"] for row in naist if row["polarity"] != "negative" or row["role"] == "agent"}
     for number, text in enumerate(sorted(calm)):
         yield line("naist", number, partly_labelled("ja", text, (), BAD, SMALL_TALK))
-    yield from _model_labelled_chats("ja", "dialogues", 1.0)
+    yield from _model_labelled_chats("ja", "dialogues")
     for number, row in enumerate(read_corpus("utterances/toxic.jsonl")[::2]):
         labels = {"abusive"} if row["toxic"] >= _TOXIC else ()
         yield line("toxic", number, partly_labelled("ja", row["text"], labels, {"abusive"}, 1.0))
@@ -69,7 +69,7 @@ def _english() -> Iterator[LabelledChat]:
     calm = [row["text"] for row in comments if row["polarity"] == "positive"][::_COMMENT_STEP]
     for number, text in enumerate(calm):
         yield line("goemotions", number, partly_labelled("en", text, (), BAD, SMALL_TALK))
-    yield from _model_labelled_chats("en", "en/dialogues", SMALL_TALK)
+    yield from _model_labelled_chats("en", "en/dialogues")
     for number, row in enumerate(read_corpus("en/utterances/convabuse-train.jsonl")):
         labels = {"abusive"} if row["abusive"] else ()
         yield line(
@@ -91,11 +91,13 @@ def _calm_chats(language: str, name: str, rows: list[Row], weight: float) -> Ite
         yield LabelledChat(name, number % FOLDS, turns, row | {"expect": "calm"})
 
 
-def _model_labelled_chats(language: str, folder: str, weight: float) -> Iterator[LabelledChat]:
+def _model_labelled_chats(language: str, folder: str) -> Iterator[LabelledChat]:
     """Real chats with bots, whose turns a model has labelled."""
     for path in sorted((TEXT / language / "corpus-labels").glob("*.jsonl")):
         labels = {row["id"]: row["labels"] for row in read_rows(path)}
         rows = [row for row in read_corpus(f"{folder}/{path.name}") if row["id"] in labels]
+        # DBDC3's English bots are so poor that a turn such as "What?" means something else there.
+        weight = SMALL_TALK if (language, path.stem) == ("en", "dbdc3") else 1.0
         bots = sorted({bot_of(row) for row in rows})
         for row in rows:
             turns = [

@@ -21,9 +21,16 @@ _INVERSE_PENALTY = 0.3  # scikit-learn's C
 _LEAST_SPREAD = 0.1  # so that a feature which is nearly always 0 is not magnified
 _URGENT = frozenset({"abusive", "asks_for_person"})
 _LINE = 0.7  # there are far more abusive lines here than among real turns
-# Added to a signal's log-odds. The one profile is fitted in Japanese, so this is where English sets
-# its balance of missed and false alarms. Chosen with training/cross_validation.py.
-_SHIFTS: dict[str, dict[str, float]] = {"ja": {}, "en": {}}
+# The one profile is fitted in Japanese, so English sets its balance of missed and false alarms
+# here, by what it adds to a signal's log-odds. Chosen with training/cross_validation.py.
+_ENGLISH_SHIFTS = {
+    Role.USER: {"objects": 1.0, "asks_for_person": 0.8, "abusive": 0.5}
+    | dict.fromkeys(("repeats", "corrects", "cold", "gives_up"), 0.3),
+    Role.AGENT: {"repeats": 0.7, "deflects": 0.7},
+}
+# Only a service needs that. These features show free talk, and take the shift back.
+_FREE_TALK = {Role.USER: "agent chats", Role.AGENT: "has chatted"}
+_TAKEN_BACK = 1.5  # the features seldom come near 1
 # A chat's turns are measured in order, also before the agent's model has been fitted.
 _ZEROS = (0.0,) * len(SIGNAL_HEADS[Role.AGENT])
 _UNFITTED = SignalModel(Role.AGENT, {BIAS: _ZEROS, "asks": _ZEROS, "terms": _ZEROS})
@@ -55,9 +62,13 @@ def fit(role: Role, chats: Sequence[ReadChat], agent_model: SignalModel, languag
     mean, spread = design.mean(axis=0), design.std(axis=0) + _LEAST_SPREAD
     table = regress((design - mean) / spread, turns, SIGNAL_HEADS[role], _INVERSE_PENALTY)
     weights = table[1:] / spread[:, None]
-    shifts = [_SHIFTS[language].get(head, 0.0) for head in SIGNAL_HEADS[role]]
-    table = np.vstack([table[0] - mean @ weights + shifts, weights]).round(2) + 0.0
-    return dict(zip([BIAS, *features[0]], map(tuple, table.tolist()), strict=True))
+    table, names = np.vstack([table[0] - mean @ weights, weights]), [BIAS, *features[0]]
+    for head, shift in _ENGLISH_SHIFTS[role].items() if language == "en" else ():
+        column = SIGNAL_HEADS[role].index(head)
+        table[0, column] += shift
+        if head not in _URGENT:
+            table[names.index(_FREE_TALK[role]), column] -= _TAKEN_BACK * shift
+    return dict(zip(names, map(tuple, (table.round(2) + 0.0).tolist()), strict=True))
 
 
 def _examples(
