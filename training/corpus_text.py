@@ -4,6 +4,7 @@ Where only the first, third, fifth ... rows of a corpus are taken, the benchmark
 others.
 """
 
+import re
 from collections.abc import Iterator
 from functools import cache
 
@@ -29,6 +30,7 @@ _FREE_TALK = (
     *("ab-redial", "dbdc3", "dslc3-", "duo", "realpersonachat"),
 )
 _TOXIC = 0.5  # the share of annotators from which a comment counts as abusive
+_ASKS_FOR_A_FACT = re.compile("hours|time|number|mail")  # about customer service, so no request
 _COMMENT_STEP = 4  # one comment in so many is plenty of calm English
 ASKS_FOR_PERSON, AMBIGUOUS = "contact_human_agent", "contact_customer_service"  # Bitext's intents
 
@@ -76,7 +78,7 @@ def _english() -> Iterator[LabelledChat]:
             "convabuse", number, partly_labelled("en", row["text"], labels, {"abusive"}, 2.0)
         )
     for number, row in enumerate(read_corpus("en/utterances/bitext.jsonl")[::2]):
-        if row["intent"] != AMBIGUOUS:
+        if row["intent"] != AMBIGUOUS or _ASKS_FOR_A_FACT.search(row["text"]):
             asks = row["intent"] == ASKS_FOR_PERSON
             labels, weight = ({"asks_for_person"}, 1.0) if asks else (set(), SMALL_TALK)
             yield line("bitext", number, partly_labelled("en", row["text"], labels, BAD, weight))

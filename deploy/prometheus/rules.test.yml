@@ -154,3 +154,37 @@ tests:
             exp_annotations:
               summary: No replica is found.
               summary_ja: レプリカが見つかりません。
+
+  - name: a request for a person waits, while another is answered and drift is not urgent
+    interval: 1m
+    input_series:
+      - {series: 'kaoiro_longest_wait_seconds{agent="left",kind="handoff_request",instance="a"}', values: 0+60x10}
+      - {series: 'kaoiro_longest_wait_seconds{agent="left",kind="handoff_request",instance="b"}', values: 0+60x10}
+      - {series: 'kaoiro_longest_wait_seconds{agent="helped",kind="handoff_request"}', values: 0+60x4 0x6}
+      - {series: 'kaoiro_longest_wait_seconds{agent="helped",kind="drift"}', values: 0+60x10}
+    alert_rule_test:
+      - {alertname: KaoiroCustomerWaiting, eval_time: 5m, exp_alerts: []}
+      - alertname: KaoiroCustomerWaiting
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {agent: left, severity: critical, concerns: users}
+            exp_annotations:
+              summary: A customer of left asked for a person over five minutes ago, and nobody has come.
+              summary_ja: left で、有人対応を希望したお客様を5分以上お待たせしています。
+
+  - name: the judge fails rarely for half an hour, and then for a third of its calls
+    interval: 1m
+    input_series:
+      - {series: 'kaoiro_judgements_total{result="ok"}', values: 0+20x60}
+      - {series: 'kaoiro_judgements_total{result="error"}', values: 0+1x60}
+      - {series: 'kaoiro_judgements_total{result="invalid"}', values: 0+0x30 9+9x29}
+      - {series: 'kaoiro_judgements_total{result="dropped"}', values: 0+100x60}
+    alert_rule_test:
+      - {alertname: KaoiroJudgeFailing, eval_time: 30m, exp_alerts: []}
+      - alertname: KaoiroJudgeFailing
+        eval_time: 55m
+        exp_alerts:
+          - exp_labels: {severity: warning, concerns: proxy}
+            exp_annotations:
+              summary: Over a fifth of the calls to the judge give no verdict. The fast tier goes on.
+              summary_ja: 判定モデルの呼び出しの2割超が失敗しています。判定モデルを使わない解析は継続しています。

@@ -58,6 +58,15 @@ groups:
           summary: Alarms on {{ $labels.agent }} are over three times as frequent as before.
           summary_ja: "{{ $labels.agent }} のアラームの頻度が、これまでの3倍を超えています。"
 
+      # Every replica reports the same waiting list, so take the maximum and not the sum.
+      - alert: KaoiroCustomerWaiting
+        expr: max by (agent) (kaoiro_longest_wait_seconds{kind="handoff_request"}) > 300
+        for: 1m
+        labels: {severity: critical, concerns: users}
+        annotations:
+          summary: A customer of {{ $labels.agent }} asked for a person over five minutes ago, and nobody has come.
+          summary_ja: "{{ $labels.agent }} で、有人対応を希望したお客様を5分以上お待たせしています。"
+
   - name: kaoiro-health
     rules:
       - alert: KaoiroBudgetExceeded
@@ -93,6 +102,19 @@ groups:
         annotations:
           summary: The store is failing. Chat goes on.
           summary_ja: ストアに障害があります。チャットは継続しています。
+
+      # A judge that fails only now and then, or answers with no verdict, never stays "down".
+      - alert: KaoiroJudgeFailing
+        expr: |
+          sum(increase(kaoiro_judgements_total{result=~"error|invalid"}[15m])) >= 3
+          and
+          sum(increase(kaoiro_judgements_total{result=~"error|invalid"}[15m]))
+            > 0.2 * sum(increase(kaoiro_judgements_total{result!="dropped"}[15m]))
+        for: 5m
+        labels: {severity: warning, concerns: proxy}
+        annotations:
+          summary: Over a fifth of the calls to the judge give no verdict. The fast tier goes on.
+          summary_ja: 判定モデルの呼び出しの2割超が失敗しています。判定モデルを使わない解析は継続しています。
 
       - alert: KaoiroSinkDown
         expr: min by (sink) (kaoiro_sink_up) == 0

@@ -14,6 +14,7 @@ from kaoiro.conversation import Action, Reader, Role, load_profile
 from kaoiro.desk.actions import Actions, observation_of
 from kaoiro.desk.cases import Cases, case_of
 from kaoiro.desk.courier import Courier
+from kaoiro.desk.metrics import DeskMetrics
 from kaoiro.errors import UsageError
 from kaoiro.history import queries
 from kaoiro.history.console_keys import ConsoleKeys
@@ -103,6 +104,8 @@ class Service:
         )
         self.cases = Cases(self.store, self.history, lambda: self.current.routes)
         self.actions = Actions(self.pipeline, self.cases)
+        self.desk_metrics = DeskMetrics(self.history, self.agents)
+        self.registry.register(self.desk_metrics)
         self.judge: Judge | None = None
         if settings.judge.url:
             shares_text = settings.store and settings.text != TextPolicy.PHRASES

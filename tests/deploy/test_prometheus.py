@@ -1,13 +1,13 @@
+import functools
 import re
 import subprocess
 from pathlib import Path
 
 import pytest
 import yaml
-from prometheus_client import generate_latest
 
+from kaoiro import Monitor
 from tests.support.needs import program
-from tests.support.observations import Scraped
 
 ROOT = Path(__file__).parents[2]
 HERE = ROOT / "deploy" / "prometheus"
@@ -19,8 +19,9 @@ def run(name, *arguments):
     return done.stdout
 
 
+@functools.cache
 def registered():
-    return set(re.findall(r"# TYPE (\w+)", generate_latest(Scraped().registry).decode()))
+    return set(re.findall(r"# TYPE (\w+)", Monitor().metrics().decode()))
 
 
 def test_the_configuration_is_valid():

@@ -19,11 +19,12 @@ from sqlalchemy import (
     union_all,
 )
 
+from kaoiro.conversation import AlarmKind
 from kaoiro.errors import UsageError
 from kaoiro.history import words
 from kaoiro.history.entries import EntryKind, HistoryEntry, decode
 from kaoiro.history.schema import TagKind, conversations, entries, tags, tallies
-from kaoiro.history.summary import TAKEN_OVER_RANK, ConversationState, ConversationSummary
+from kaoiro.history.summary import RANKS, TAKEN_OVER_RANK, ConversationState, ConversationSummary
 from kaoiro.history.writes import decode_summary, id_starts_with
 from kaoiro.transcripts.period import ALL_TIME, Period
 
@@ -70,6 +71,14 @@ class Tally(NamedTuple):
     utterances: int
     attitude: float
     emotive: int
+
+
+class QueuePart(NamedTuple):
+    agent: str
+    need: AlarmKind | None
+    """The most urgent one of each conversation. None for those that are taken over."""
+    conversations: int
+    waiting_since: float
 
 
 def page(
@@ -137,6 +146,15 @@ def open_counts(connection: Connection) -> dict[tuple[str, ConversationState], i
     counted = select(_c.agent, _c.state, func.count()).where(_c.rank > 0)
     rows = connection.execute(counted.group_by(_c.agent, _c.state))
     return {(agent, ConversationState(state)): count for agent, state, count in rows}
+
+
+def queue(connection: Connection) -> list[QueuePart]:
+    """Each agent's conversations that wait or are taken over, by rank."""
+    counted = select(_c.agent, _c.rank, func.count(), func.max(_c.sort_time)).where(_c.rank > 0)
+    rows = connection.execute(counted.group_by(_c.agent, _c.rank))
+    needs = {rank: need for need, rank in RANKS.items()}
+    # Those who wait are sorted by the negative of the time since when.
+    return [QueuePart(agent, needs.get(rank), count, -first) for agent, rank, count, first in rows]
 
 
 def tallies_since(connection: Connection, since: float) -> list[Tally]:

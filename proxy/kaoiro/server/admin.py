@@ -64,6 +64,7 @@ def admin_app(
     @routes.get("/metrics")
     async def metrics(_: web.Request) -> web.Response:
         headers = {"Content-Type": "text/plain; version=0.0.4; charset=utf-8"}
+        await service.desk_metrics.refresh()
         return web.Response(body=service.exposition(), headers=headers)
 
     @routes.post("/api/turns")

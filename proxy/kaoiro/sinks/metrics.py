@@ -26,6 +26,7 @@ from mlask import Emotion, Polarity
 QUADRANTS = ("positive_active", "positive_passive", "negative_passive", "negative_active")
 _BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.15, 0.25, 0.5, 1.0)
 _RESULTS = ("1xx", "2xx", "3xx", "4xx", "5xx", "failed")
+_RATINGS = ("1", "2", "3", "4", "5")
 _SKIPS = (
     "unknown_protocol",
     *("invalid_json", "too_deep", "too_large", "unknown_shape", "bad_signature", "encoding"),
@@ -107,6 +108,7 @@ class Metrics:
         )
         self._refused_hints = count("refused_hints", "Requests sent again without their hint.")
         self._actions = count("desk_actions", "Actions at the desk.", action=StaffActionKind)
+        self._ratings = count("ratings", "Ratings that users gave.", rating=_RATINGS)
         self._episodes = count("episodes", "Episodes of drift begun.", arm=Arm)
         self._recoveries = count("recoveries", "Episodes of drift that ended well.", arm=Arm)
         self._skipped = count("skipped", "Messages relayed without analysis.", reason=_SKIPS)
@@ -154,6 +156,8 @@ class Metrics:
     def publish(self, observation: Observation) -> None:
         if observation.action:
             self._actions[observation.agent, observation.action.kind] += 1
+            if (rating := observation.action.rating) is not None:
+                self._ratings[observation.agent, str(int(rating + 0.5))] += 1
         if not observation.counts:
             return
         agent, outcome = observation.agent, observation.outcome
