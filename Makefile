@@ -14,7 +14,7 @@ test: .venv/installed-dev
 # Those versions were published for Python 3.11; a later Python may have no wheels of them.
 LOWEST_TESTS := tests/config tests/mlask/lang tests/test_events.py tests/test_lenient_json.py \
 	tests/pipeline/test_identify.py tests/protocols/test_compression.py tests/stores \
-	tests/history tests/sinks/test_metrics.py tests/sinks/test_mqtt.py \
+	tests/history tests/sinks/test_metrics.py tests/sinks/test_mqtt.py tests/sinks/otlp/test_sink.py \
 	tests/server/test_transparency.py tests/server/test_websocket.py \
 	tests/transcripts/test_files.py tests/transcripts/test_tables.py tests/evaluation/papers \
 	tests/evaluation/report/test_html.py tests/cli/test_calibrate.py tests/cli/test_examples.py
@@ -58,5 +58,5 @@ $(BIN)/pip:
 	$(PYTHON) -m venv --clear .venv-lowest
 	$(PYTHON) .ci/lowest.py > .venv-lowest/pins.txt
 	.venv-lowest/bin/pip install --quiet --no-compile --constraint .venv-lowest/pins.txt \
-		--editable '.[evaluation]' hypothesis openpyxl pytest pytest-asyncio pytest-timeout trustme wsproto
+		--editable '.[evaluation,otlp]' hypothesis openpyxl pytest pytest-asyncio pytest-timeout trustme wsproto
 	@touch $@

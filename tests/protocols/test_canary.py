@@ -12,6 +12,7 @@ from tests.protocols.clients import CLIENTS, KEY, PERSON, QUERY, configuration
 from tests.protocols.test_registry import CHATS
 from tests.protocols.vendors import vendors
 from tests.support import programs
+from tests.support.collector import collector
 from tests.support.servers import agent, eventually, fetch, proxy
 
 MARK = "CANARY"
@@ -52,6 +53,7 @@ def outputs(tmp_path_factory):
     with (
         vendors() as vendor,
         agent() as webhook,
+        collector() as traces,
         programs.mosquitto(directory) as broker,
         programs.redis(directory) as store,
         Redis.from_url(store.url) as redis,
@@ -64,6 +66,7 @@ def outputs(tmp_path_factory):
                 f'[[routes]]\npath = "/dead"\nupstream = "http://127.0.0.1:{programs.free_port()}"\n'
             )
         sinks = ["--mqtt", broker.url, "--webhook", webhook.url, "--log", directory / "turns.jsonl"]
+        sinks += ["--otlp", traces.url]
         arguments = ["--config", config, "--act", "--store", store.url, *sinks]
         with proxy(*arguments, KAOIRO_SECRET="CANARYSECRET") as running:
             for name, client in CLIENTS.items():
@@ -85,6 +88,7 @@ def outputs(tmp_path_factory):
             "metrics": metrics,
             "MQTT": "\n".join(published),
             "webhook": "".join(f"{seen.headers}{seen.body.decode()}" for seen in webhook.seen),
+            "OTLP": "".join(seen.body.decode(errors="replace") for seen in traces.seen),
             "log file": (directory / "turns.jsonl").read_text(encoding="utf-8"),
             "store": stored.decode(),
         }
@@ -101,7 +105,7 @@ def test_the_marks_were_sent(outputs):
         assert mark in outputs["vendor"]
 
 
-@pytest.mark.parametrize("name", ["process log", "metrics", "MQTT", "webhook", "store"])
+@pytest.mark.parametrize("name", ["process log", "metrics", "MQTT", "webhook", "OTLP", "store"])
 def test_no_mark_comes_out(outputs, name):
     signs_of_life = {"process log": ["the upstream"], "store": ["kaoiro"]}.get(name, CLIENTS)
     assert all(sign in outputs[name] for sign in signs_of_life)

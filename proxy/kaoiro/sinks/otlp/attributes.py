@@ -3,6 +3,7 @@
 The `gen_ai` names are still in development, and the SDK's constants for them are private.
 """
 
+import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -14,12 +15,13 @@ from kaoiro.text import encodable
 SCHEMA_URL = "https://opentelemetry.io/schemas/1.38.0"
 """The version of the semantic conventions that these names follow."""
 _EVALUATION = "gen_ai.evaluation.result"
+_HEADLINES = "attitude", "trouble", "alarms"
 
 SpanFields = dict[str, Any]
 
 
 def span_attributes(turns: Sequence[Observation], session: str, policy: TextPolicy) -> SpanFields:
-    first, outcome = turns[0], turns[-1].outcome
+    first, outcome = turns[0], turns[0].outcome
     shared = {
         "session.id": session,
         "gen_ai.conversation.id": session,
@@ -38,7 +40,11 @@ def span_attributes(turns: Sequence[Observation], session: str, policy: TextPoli
         "kaoiro.signals": [signal.name for seen in turns for signal in seen.outcome.signals],
         "kaoiro.alarms": [alarm.kind for seen in turns for alarm in seen.outcome.alarms],
     }
-    return _given(shared | (_verdict(first, policy) if first.verdict else _exchange(turns, policy)))
+    own = _verdict(first, policy) if first.verdict else _exchange(turns, policy)
+    fields = _given(shared | own)
+    # Phoenix shows `metadata` as soon as a span is opened, and folds the rest away.
+    shown = {name: fields[key] for name in _HEADLINES if (key := f"kaoiro.{name}") in fields}
+    return fields | {"metadata": json.dumps(shown)}
 
 
 def _exchange(turns: Sequence[Observation], policy: TextPolicy) -> SpanFields:
