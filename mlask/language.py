@@ -71,6 +71,9 @@ class Language:
 
     tone_trust: ToneTrust
 
+    preload: Callable[[], object] = lambda: None
+    """Loads what the first rare text would otherwise wait for."""
+
     @property
     def directory(self) -> Path:
         """Holds its word lists and weights, under the same file names in every language."""

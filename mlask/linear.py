@@ -83,7 +83,7 @@ class LinearModel:
             lead = first - second if has_word else 0.0
             return Term(first, second, row, share(lead, lead), after.get(name, no_pairs))
 
-        self._bias = term(weights[BIAS], "", False)
+        self.bias = term(weights[BIAS], "", False)
         self._unknown = term(nothing, "", False)
         self._terms = {
             intern(name): term(weights.get(name, nothing), name, is_word(name))
@@ -116,21 +116,21 @@ class LinearModel:
                 terms.append(term)
                 first += term.first
                 second += term.second
-        scale, bias = damping(2 * len(words) + 1 + len(labels)), self._bias
+        scale, bias = damping(2 * len(words) + 1 + len(labels)), self.bias
         return LinearScore(bias.first + first * scale, bias.second + second * scale, scale, terms)
 
     def all_log_odds(self, score: LinearScore) -> tuple[float, ...]:
         """The log-odds of every head."""
         totals = map(sum, zip(*[term.weights for term in score.terms], strict=False))
         scale = score.scale
-        return tuple([b + t * scale for b, t in zip(self._bias.weights, totals, strict=False)])
+        return tuple([b + t * scale for b, t in zip(self.bias.weights, totals, strict=False)])
 
     def log_odds(self, score: LinearScore, head: int) -> float:
         """The log-odds of any head, by its column."""
         total = 0.0
         for term in score.terms:
             total += term.weights[head]
-        return self._bias.weights[head] + total * score.scale
+        return self.bias.weights[head] + total * score.scale
 
 
 def read_weights(path: Path, heads: Sequence[str]) -> Weights:

@@ -18,8 +18,6 @@ from mlask.tokens import TaggedText, Word
 HEADS = ("positive", "negative", "ikari", "kowa", "iya", "yasu")
 NEGATIVE_TYPES = (Emotion.AWARE, Emotion.IKARI, Emotion.KOWA, Emotion.IYA)
 POSITIVE_TYPES = (Emotion.YOROKOBI, Emotion.YASU)
-_AWARE = NEGATIVE_TYPES[0]
-_NEGATIVE_HEADS = [(each, HEADS.index(each)) for each in NEGATIVE_TYPES[1:]]
 _YASU = HEADS.index(Emotion.YASU)
 _FAINTEST_CUE = 0.3  # a word that favours a side by less would be misleading as evidence
 _LANGUAGE_LINE = re.compile(r'^"?# language: *(\w+)', re.MULTILINE)
@@ -41,11 +39,15 @@ def likeliest_side(score: LinearScore) -> tuple[int, float]:
 def likeliest_emotion(model: LinearModel, score: LinearScore, sign: int) -> Emotion:
     if sign > 0:
         return POSITIVE_TYPES[model.log_odds(score, _YASU) > 0.0]
-    likeliest, best = _AWARE, 0.0
-    for emotion, head in _NEGATIVE_HEADS:
-        if (odds := model.log_odds(score, head)) > best:
-            likeliest, best = emotion, odds
-    return likeliest
+    ikari = kowa = iya = 0.0
+    for term in score.terms:  # one pass for the three heads
+        _, _, angry, afraid, averse, _ = term.weights
+        ikari += angry
+        kowa += afraid
+        iya += averse
+    bias, scale = model.bias.weights, score.scale
+    odds = [0.0, bias[2] + ikari * scale, bias[3] + kowa * scale, bias[4] + iya * scale]
+    return NEGATIVE_TYPES[odds.index(max(odds))]
 
 
 def strongest_cue(

@@ -94,8 +94,10 @@ def test_the_try_box_shows_why_and_records_nothing(visit, acting):
     expect(result.locator(".verdict")).to_contain_text("Negative")
     expect(result.locator("mark.bad")).to_have_text(re.compile("^うれしく"))
     expect(result.locator("table")).to_contain_text("negated")
-    page.locator("#try-text").fill("Where is my parcel, please?")
-    expect(result).to_have_text("Not Japanese, so not read")
+    page.locator("#try-text").fill("I am not happy at all!")
+    expect(result.locator("mark.bad")).to_have_text(re.compile("happy"))
+    page.locator("#try-text").fill("¿Dónde está mi pedido, por favor?")
+    expect(result).to_have_text("In another language, so not read")
     assert acting.metric("kaoiro_utterances_total") == before
 
 

@@ -44,7 +44,12 @@ SHOWN = {
     ),
     "agent_repeats": (*OPENING, "I asked about the renewal date", OPENING[1]),
     "agent_misunderstands": (OPENING[0], "Sorry, I didn't understand that."),
-    "agent_apologises": ("The plate is chipped", "I apologise.", "I want a new one", "My apologies."),
+    "agent_apologises": (
+        "The plate is chipped",
+        "I apologise.",
+        "I want a new one",
+        "My apologies.",
+    ),
     "agent_parrots": ("I visited Sapporo in the winter", "Did you visit Sapporo in winter?"),
     "agent_strays": ("Does the hotel have a car park?", "Breakfast is served from seven."),
     "agent_deflects": (

@@ -202,7 +202,7 @@ def test_it_says_once_when_it_sees_nothing_and_foreign_text_moves_no_gauge():
         for _ in range(45):
             fetch(running.url + "/own/format", {"q": CALM})
         assert running.metric("kaoiro_blind") == 1
-        running.chat("Where is my order? I am really fed up with this!")
+        running.chat("¿Dónde está mi pedido? ¡Estoy harto de esto!")
         assert running.metric("kaoiro_blind") == 0
         assert running.metric("kaoiro_foreign_utterances_total") == 1
         assert running.metric("kaoiro_attitude") is None

@@ -43,6 +43,7 @@ def test_the_installed_demo_runs(home, source):
     run(home / "bin/pip", "install", "-q", target, cwd=home)
     demo = run(home / "bin/kaoiro", "demo", "--once", "--port", "0", "--admin-port", "0", cwd=home)
     assert "ALARM" in demo
+    assert "The user wants to deal with a person." in " ".join(demo.split())
     report = run(
         home / "bin/kaoiro",
         "report",

@@ -8,7 +8,7 @@
 
 from mlask.lang.en.emotemes import find_emotemes
 from mlask.lang.en.expressions import read_in_context, shifters_of
-from mlask.lang.en.foreign import SCRIPT, fit
+from mlask.lang.en.foreign import SCRIPT, fit, load_identifier
 from mlask.lang.en.matching import EnglishPhraseTable, phrase_key
 from mlask.lang.en.normalization import normalize
 from mlask.lang.en.tagger import tag
@@ -21,6 +21,7 @@ ENGLISH = Language(
     normalize=normalize,
     tag=tag,
     fit=fit,
+    preload=load_identifier,
     phrase_table=EnglishPhraseTable,
     phrase_key=phrase_key,
     find_emotemes=find_emotemes,

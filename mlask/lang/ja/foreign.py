@@ -5,8 +5,8 @@ import re
 from mlask.language import Fit
 from mlask.tokens import TaggedText
 
-# One katakana alone is part of a face: ¯\_(ツ)_/¯.
-SCRIPT = re.compile(r"[ぁ-ゖ一-鿿ァ-ヺｦ-ﾝ](?:(?<![ァ-ヺｦ-ﾝ])|(?=[ァ-ーｦ-ﾟ]))")
+# A ツ alone is part of a face: ¯\_(ツ)_/¯.
+SCRIPT = re.compile("[ぁ-ゖ一-鿿ァ-ヺｦ-ﾝ](?<!ツ(?![ぁ-ー一-鿿]))")
 _SURE, _LIKELY, _NO = Fit.SURE, Fit.LIKELY, Fit.NO  # looking a member up on its enum is slow
 _SHORT = 40  # characters; a shorter text that has any kana is Japanese
 _FIRST, _LAST = 3, 4  # characters at the two ends; kana there frames the text as Japanese

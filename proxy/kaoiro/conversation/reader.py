@@ -47,6 +47,7 @@ class Reader:
         for code, language in zip(analyzer.languages, self._languages, strict=True):
             self._rule_phrases[code] = RulePhrases(phrases, language.analyzer)
             shipped_signal_lexicon(language)  # load it all now, so that no turn waits for it
+            language.analyzer.preload()
             for role in Role:
                 word_model(role, code)
                 signal_model(role, code)
@@ -151,7 +152,8 @@ def read_user(analysis: Analysis) -> Reading:
 
 def read_agent(text: str, language: DialogueLanguage) -> Reading:
     length, code = len(text), language.analyzer.code
-    head, tail = (round(size * language.letters_per_unit) for size in (_AGENT_HEAD, _AGENT_TAIL))
+    scale = language.letters_per_unit
+    head, tail = int(_AGENT_HEAD * scale), int(_AGENT_TAIL * scale)
     if length > head + tail:
         text = f"{text[:head]}\n{text[-tail:]}"
     clauses, own, edges, words = language.agent_clauses(text)

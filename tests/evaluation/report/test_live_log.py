@@ -15,7 +15,7 @@ from tests.support.servers import agent, proxy
 PRIVATE = [
     "電話は090-1234-5678です",
     "承知しました。",
-    "Where is my order?",
+    "¿Dónde está mi pedido?",
     "配送中です。",
     "遅いなあ",
 ]
