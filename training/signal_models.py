@@ -24,13 +24,16 @@ _LINE = 0.7  # there are far more abusive lines here than among real turns
 # The one profile is fitted in Japanese, so English sets its balance of missed and false alarms
 # here, by what it adds to a signal's log-odds. Chosen with training/cross_validation.py.
 _ENGLISH_SHIFTS = {
-    Role.USER: {"objects": 1.0, "asks_for_person": 0.8, "abusive": 0.5}
-    | dict.fromkeys(("repeats", "corrects", "cold", "gives_up"), 0.3),
-    Role.AGENT: {"repeats": 0.7, "deflects": 0.7},
+    Role.USER: {"objects": 1.3, "asks_for_person": 0.8, "abusive": 0.4}
+    | dict.fromkeys(("repeats", "corrects", "cold", "gives_up"), 0.5),
+    Role.AGENT: {"repeats": 0.8, "deflects": 0.8},
 }
-# Only a service needs that. These features show free talk, and take the shift back.
-_FREE_TALK = {Role.USER: "agent chats", Role.AGENT: "has chatted"}
-_TAKEN_BACK = 1.5  # the features seldom come near 1
+# These features take the shift back: in free talk, and for a user who answers a question. Those of
+# free talk seldom come near 1, so they take back more.
+_TAKEN_BACK = {
+    Role.USER: {"agent chats": 1.5, "answer questions": 1.0},
+    Role.AGENT: {"has chatted": 1.5},
+}
 # A chat's turns are measured in order, also before the agent's model has been fitted.
 _ZEROS = (0.0,) * len(SIGNAL_HEADS[Role.AGENT])
 _UNFITTED = SignalModel(Role.AGENT, {BIAS: _ZEROS, "asks": _ZEROS, "terms": _ZEROS})
@@ -66,8 +69,8 @@ def fit(role: Role, chats: Sequence[ReadChat], agent_model: SignalModel, languag
     for head, shift in _ENGLISH_SHIFTS[role].items() if language == "en" else ():
         column = SIGNAL_HEADS[role].index(head)
         table[0, column] += shift
-        if head not in _URGENT:
-            table[names.index(_FREE_TALK[role]), column] -= _TAKEN_BACK * shift
+        for feature, share in _TAKEN_BACK[role].items() if head not in _URGENT else ():
+            table[names.index(feature), column] -= share * shift
     return dict(zip(names, map(tuple, (table.round(2) + 0.0).tolist()), strict=True))
 
 

@@ -38,17 +38,21 @@ SHOWN = {
     "user_approves": ("How do I reset it?", "Hold the button for ten seconds.", "That worked"),
     "user_engaged": ("Let's talk about trips", "Where to?", "Kyoto! I love the autumn leaves"),
     "user_sounds_positive": ("Let's talk about trips", "Where to?", "Kyoto is wonderful"),
-    "user_sounds_negative": ("Is the event still on?", "It was called off.", "Oh, that is sad"),
+    "user_sounds_negative": (
+        "Let's talk about trips",
+        "Where did you go?",
+        "Venice. It rained all week and I was miserable",
+    ),
     "user_elaborates": (
         "I am moving next month, and need the steps and the papers for a new address",
     ),
     "agent_repeats": (*OPENING, "I asked about the renewal date", OPENING[1]),
     "agent_misunderstands": (OPENING[0], "Sorry, I didn't understand that."),
     "agent_apologises": (
-        "The plate is chipped",
-        "I apologise.",
-        "I want a new one",
-        "My apologies.",
+        "My plate arrived in pieces",
+        "I apologise for that.",
+        "The box was wet as well",
+        "My apologies, I will send a new plate.",
     ),
     "agent_parrots": ("I visited Sapporo in the winter", "Did you visit Sapporo in winter?"),
     "agent_strays": ("Does the hotel have a car park?", "Breakfast is served from seven."),
@@ -57,7 +61,7 @@ SHOWN = {
         "Policies vary. Please refer to our website for more information.",
     ),
     "agent_fails": (OPENING[0], "Something went wrong. Please try again later."),
-    "agent_asks": ("My jacket is the wrong size", "What is your order number?"),
+    "agent_asks": ("My jacket came in the wrong size", "Which size do you need?"),
     "agent_responds": (OPENING[0], "Your contract renews on the first of April."),
 }
 CALM = {
@@ -76,6 +80,7 @@ CALM = {
     "staff in a story": (
         "I spoke to an agent yesterday, and she sent me a label. Where do I post it?",
     ),
+    "a name like a listed word": ("I need a table", "Under what name?", "Pearson"),
     "a travel agent": ("Can my travel agent change the booking?",),
     "swearing at a thing": ("my damn printer is out of ink, which cartridge do I need",),
     "a quotation": ('How do I say "you are an idiot" in French?',),
@@ -143,6 +148,20 @@ def test_what_only_mentions_a_person_in_chinese_or_korean_is_no_request(text):
     assert alarms(outcomes(text)) == []
 
 
+def test_a_user_who_is_helped_after_an_alarm_recovers():
+    found = outcomes(
+        *("My parcel has not come", "Sorry, I didn't understand that."),
+        *("My parcel! This is useless", "Let me look it up. What is the order number?"),
+        *("It is 58213", "Your parcel will be delivered this evening."),
+        "Great, thanks, that really helps",
+    )
+    assert (alarms(found), found[4].counteractions, found[-1].recovered) == (
+        [(2, "drift")],
+        (),
+        True,
+    )
+
+
 def test_nothing_else_is_scored_in_chinese_and_its_hint_is_english():
     [(turn, outcome)] = talk_in_any_language("转人工")
     assert (turn.affect.foreign, outcome.attitude, outcome.engagement) == (True, 0, None)
@@ -166,6 +185,12 @@ def test_a_hint_is_in_the_language_of_the_last_whole_sentence():
 def test_an_answer_is_read_in_the_language_that_most_of_it_is_in():
     answers = "The nearest shop is in 渋谷.", "最寄りの店舗は Shibuya Scramble Square にあります。"
     assert [BOTH.read(Role.AGENT, text, so_far="en").language for text in answers] == ["en", "ja"]
+
+
+@pytest.mark.parametrize("before", [OPENING[0], JAPANESE[0]])
+@pytest.mark.parametrize("answer", ['{"status":500,"message":"id is null"}', "Error 502: upstream"])
+def test_a_raw_error_is_a_failure_in_any_conversation(before, answer):
+    assert "agent_fails" in {signal.name for signal in outcomes(before, answer)[-1].signals}
 
 
 def test_a_rule_has_a_text_for_each_language_and_finds_inflected_phrases():

@@ -16,6 +16,8 @@ analyze = Analyzer(language=["ja", "en"]).analyze
         ("i do not know ¯\\_(ツ)_/¯", "en"),
         ("Amazon Prime の password を reset したい", "ja"),
         ("connection refused by the server と出ます", "ja"),
+        ("cannot connect to the server と表示。対処方法", "ja"),
+        ("How do I get to ディズニー?", "en"),
         ("¿Dónde está mi pedido? No ha llegado", None),
         ("je ne trouve pas ma commande", None),
         ("ich kann mich nicht anmelden", None),

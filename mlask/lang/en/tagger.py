@@ -14,6 +14,7 @@ WORD, UNKNOWN, NUMBER, MARK, OTHER_SCRIPT = "word", "unknown", "number", "mark",
 CAPITALISED, CAPITALS, STRETCHED = "capitalised", "capitals", "stretched"
 # Keys that stand for more than one mark.
 STOP, QUESTION, EXCLAMATION, PAUSE, ELLIPSIS = ".", "?", "!", ",", "..."
+NUMBER_WORD = "<number>"  # what a model sees of "two" or "forty"
 
 _LETTER = "A-Za-zÀ-ÖØ-öø-ɏ\u0300-\u036fḀ-ỿ"
 _PIECE = re.compile(
@@ -163,7 +164,7 @@ def _word(surface: str, key: str, pos: str, form: str) -> Word:
     is_known = pos is WORD
     feature = key if is_known or pos is MARK else UNNAMED
     if key in _NUMBERS:
-        feature = "<number>"
+        feature = NUMBER_WORD
     return Word(
         surface, key, pos, "", form, key, key, key, "", is_known, False, feature,
         key[0], False, len(surface), key in grammar.FUNCTION_WORDS, False,

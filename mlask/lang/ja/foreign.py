@@ -16,6 +16,7 @@ _LETTERS_PER_HAN = 5  # fewer where there is no kana at all
 _FEWEST_OTHER_LETTERS = 4  # of a script such as Cyrillic; a kaomoji has fewer
 _FEWEST_WORDS = 4  # Latin words that make prose without a function word; a product name has fewer
 _KANA = re.compile(r"[ぁ-ゖァ-ヺ]")
+_HIRAGANA = re.compile(r"[ぁ-ゖ]")
 _HAN = re.compile(r"[一-鿿]")
 _HANGUL = re.compile("[가-힣]{2}")
 _WORDS = re.compile(r"[^\W\d_ぁ-ヿ一-鿿々]{2,}")
@@ -44,9 +45,14 @@ def fit(utterance: TaggedText) -> Fit:
                 return _SURE
     if _is_foreign(text):
         return _NO
-    # "Is ディズニー open today?" has kana, but neither starts nor ends with it.
-    borrows = text[:1].isascii() and not _KANA.search(text[-_LAST:]) and _is_prose(text)
-    return _SURE if _KANA.search(text) and not borrows else _LIKELY
+    return _SURE if _KANA.search(text) and not _only_borrows(text) else _LIKELY
+
+
+def _only_borrows(text: str) -> bool:
+    """Whether kana is only a word in an English sentence, as in "How far is ディズニー?"."""
+    if not text[:1].isascii() or (_HIRAGANA.search(text) and SCRIPT.search(text[-_LAST:])):
+        return False
+    return _is_prose(text)
 
 
 def _is_foreign(text: str) -> bool:

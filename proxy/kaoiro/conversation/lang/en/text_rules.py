@@ -1,7 +1,7 @@
 """How English text is split into clauses and terms, and how a question or a topic is found.
 
 Clause text is the words' keys, each followed by a space, with a break where a clause ends:
-"No, I don't." is "\\nno ,i do not \\n".
+"No, I don't." is "\\nno ,i do not \\n". The signal phrases see any number as <number>.
 """
 
 import re
@@ -15,7 +15,18 @@ from mlask import Analysis, Kind
 from mlask.lang.en import grammar
 from mlask.lang.en.normalization import normalize
 from mlask.lang.en.scope import quoted_tokens
-from mlask.lang.en.tagger import ELLIPSIS, EXCLAMATION, MARK, PAUSE, QUESTION, STOP, UNKNOWN, tag
+from mlask.lang.en.tagger import (
+    ELLIPSIS,
+    EXCLAMATION,
+    MARK,
+    NUMBER,
+    NUMBER_WORD,
+    PAUSE,
+    QUESTION,
+    STOP,
+    UNKNOWN,
+    tag,
+)
 from mlask.tokens import Word
 
 _MOST_GAP = 4  # words, so that both parts belong to one statement
@@ -42,7 +53,7 @@ _STEM = 5  # letters, so that "delivery" and "delivered" share a term
 _WORD = re.compile(r"[^\n?, ]+")
 _ASKS = re.compile(
     r"\?|[\n,](?:(?:and|so|but|ok|hi|just) )*"
-    r"(?:(?:what|which|who|where|when|why|how|please|tell|show|give) "
+    r"(?:(?:what(?! an? )|which|who|where|when|why|how|please|tell|show|give) "
     r"|(?:is|are|do|does|did|can|could|will|would|should|may) (?:i|you|we|it|there|they|my|the) "
     r"|i (?:want|need|would like) )"
 )
@@ -58,26 +69,28 @@ def agent_clauses(text: str) -> Clauses:
 
 
 def _clauses(tokens: Sequence[Word], quoted: Collection[int], has_typos: bool) -> Clauses:
-    pieces, words, hidden = ["\n"], [], []
+    pieces, words, hidden = ["\n"], [], {}
     for index, token in enumerate(tokens):
         if quoted and index in quoted:
-            hidden.append(len(pieces))
+            hidden[len(pieces)] = '" '
             pieces.append(f"{token.key} ")
             words.append(_QUOTED)
         elif token.pos is MARK:
             words.append(token.feature)
             if token.key in _BREAKS:
                 pieces.append(_BREAKS[token.key])
-        elif token.pos is UNKNOWN and has_typos and (meant := corrected(token.key)):
+        elif token.pos is UNKNOWN and has_typos and (meant := corrected(token)):
             pieces += [f"{each} " for each in meant]
             words += meant
         else:
+            if token.pos is NUMBER or token.feature == NUMBER_WORD:
+                hidden[len(pieces)] = f"{NUMBER_WORD} "
             pieces.append(f"{token.key} ")
             words.append(token.feature)
     pieces.append("\n")
     text = "".join(pieces)
-    for index in hidden:
-        pieces[index] = '" '
+    for index, stand_in in hidden.items():
+        pieces[index] = stand_in
     own = "".join(pieces) if hidden else text
     return Clauses(text, own, [0, *accumulate(map(len, pieces))], words)
 

@@ -4,15 +4,18 @@ import re
 from functools import cache
 
 from mlask.lang.en import ENGLISH, grammar
+from mlask.lang.en.tagger import CAPITALISED
 from mlask.tables import read_table
+from mlask.tokens import Word
 
 _SHORTEST = 4  # letters; a shorter word is one slip away from too many others
 _LONGEST = 24
 
 
-def corrected(word: str) -> tuple[str, ...]:
+def corrected(token: Word) -> tuple[str, ...]:
     """The word or the two words that were meant, as for "humna" and "ahuman", or else none."""
-    if not _SHORTEST <= len(word) <= _LONGEST:
+    word = token.key
+    if token.form is CAPITALISED or not _SHORTEST <= len(word) <= _LONGEST:  # Pearson is a name
         return ()
     listed, near = _listed_words()
     if word in listed:
