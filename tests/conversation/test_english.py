@@ -229,6 +229,19 @@ def test_a_cited_phrase_holds_none_of_the_users_own_words():
     assert not any("okafor" in phrase.lower() for phrase in cited)
 
 
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("the booking is for BROWN", "BROWN"),
+        ("please ask for Joy", "Joy"),
+        ("Grace", "Grace"),
+        ("it is for Victor Winner", "Winner"),
+    ],
+)
+def test_a_name_that_is_also_a_word_is_not_cited(text, name):
+    assert not any(name in each.text for each in BOTH.read(Role.USER, text).affect.phrases)
+
+
 @given(
     st.lists(
         st.lists(st.sampled_from([*"ab I'\"?.,\n-*é転あ상\ud83d\0", "human ", "no "])).map("".join),

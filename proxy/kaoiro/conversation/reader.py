@@ -20,7 +20,7 @@ from kaoiro.conversation.word_model import (
     user_input,
     word_model,
 )
-from mlask import Analysis, Analyzer, Evidence, Kind
+from mlask import Analysis, Analyzer, Evidence, Kind, Shift
 from mlask.linear import LinearModel
 
 # Only this much is read at each end of an agent's turn, in Japanese characters. An agent that has
@@ -182,5 +182,12 @@ def _affect(analysis: Analysis) -> Affect:
 
 
 def _is_phrase(evidence: Evidence) -> bool:
-    """A tone that no word carries spans the whole utterance, which must not be published."""
-    return bool(evidence.phrase) or evidence.kind is not Kind.TONE
+    """Whether it may be published where the user's text may not.
+
+    A tone that no word carries spans the whole utterance. An English word with a capital may be a
+    name, such as Grace or MR BROWN, unless a word list found a feeling in it.
+    """
+    kind, text = evidence.kind, evidence.text
+    if text.isascii() and text != text.lower():
+        return kind not in (Kind.TONE, Kind.MARK) and Shift.TOPIC not in evidence.shifts
+    return bool(evidence.phrase) or kind is not Kind.TONE
