@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from math import log
 from pathlib import Path
 
-from mlask import Polarity, tone_fit
+from mlask import Kind, Polarity, loader, tone_fit
 from mlask.features import COMPLAINTS
 from mlask.lang import LANGUAGES
 from mlask.lang.en import ENGLISH
+from mlask.lexicon import MILD
 from mlask.linear import BIAS, Weights
 from mlask.tone_examples import ToneExample, parse_example, read_examples
 from training import TEXT
@@ -19,6 +20,7 @@ _MODEL_WRITTEN = 0.8  # its weight: it covers more domains than NAIST, but peopl
 _NAIST = 1.4
 _GOEMOTIONS = 0.35  # its 36,000 comments from one web site would otherwise drown the rest
 _PLAIN_TURN = 0.3  # nobody labelled its polarity
+_BARE_PHRASE = 0.2  # there are thousands
 _WORD_SPREAD, _PAIR_SPREAD = 1.2, 0.6
 SMALLEST_WEIGHT = 0.12  # smaller weights are a third of the file, and change no score
 # GoEmotions' labels as the types that tone tells apart.
@@ -36,6 +38,8 @@ def model_written(language: str) -> dict[str, list[ToneExample]]:
     """The project's own labelled text, by domain."""
     paths = sorted((TEXT / language).glob("tone/*.tsv"))
     domains = {path.stem: read_examples(path) for path in paths}
+    if language == "en":
+        domains["phrases"] = list(_phrase_examples())
     return {
         name: [example._replace(weight=_MODEL_WRITTEN * example.weight) for example in examples]
         for name, examples in (domains | {"chats": list(_chat_examples(language))}).items()
@@ -55,6 +59,14 @@ def _chat_examples(language: str) -> Iterator[ToneExample]:
                 yield ToneExample(turn["text"], Polarity.NEUTRAL, (), _PLAIN_TURN)
             if "complains" in turn["labels"]:
                 yield ToneExample(turn["text"], Polarity.NEGATIVE, ())
+
+
+def _phrase_examples() -> Iterator[ToneExample]:
+    """A listed phrase or an emoji by itself is felt. Web comments are too long to show that."""
+    for row in loader.shipped_rows(ENGLISH):
+        if row.sign and (row.strength > MILD or row.kind is Kind.EMOTICON):
+            polarity = Polarity.POSITIVE if row.sign > 0 else Polarity.NEGATIVE
+            yield ToneExample(row.word, polarity, row.emotions, _BARE_PHRASE)
 
 
 def _has_no_phrase(text: str) -> bool:

@@ -17,6 +17,10 @@ analyze = Analyzer(language=["ja", "en"]).analyze
         ("Amazon Prime の password を reset したい", "ja"),
         ("connection refused by the server と出ます", "ja"),
         ("cannot connect to the server と表示。対処方法", "ja"),
+        ("I can't log in と出ます", "ja"),
+        ("Remember me にチェックしました", "ja"),
+        ("すみません my card does not work", "en"),
+        ("I want a refund. ありがとう", "en"),
         ("How do I get to ディズニー?", "en"),
         ("¿Dónde está mi pedido? No ha llegado", None),
         ("je ne trouve pas ma commande", None),
@@ -35,7 +39,10 @@ def test_a_sentence_has_its_own_language_in_any_conversation(text, language, so_
 
 
 @pytest.mark.parametrize(("so_far", "language"), [("ja", "ja"), ("en", "en"), ("foreign", None)])
-@pytest.mark.parametrize("text", ["ok", "no", "OK!", "👍", "4021", "Suica", "Giuseppe Rossi", ""])
+@pytest.mark.parametrize(
+    "text",
+    ["ok", "no", "OK!", "👍", "4021", "Suica", "Giuseppe Rossi", "iPhone 15 Pro Max", ""],
+)
 def test_a_short_turn_follows_its_conversation(text, so_far, language):
     analysis = analyze(text, so_far)
     assert (analysis.language, analysis.shows_language) == (language, False)

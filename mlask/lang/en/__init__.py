@@ -29,6 +29,6 @@ ENGLISH = Language(
     read_in_context=read_in_context,
     # People labelled several times as much text as for Japanese, so tone is trusted sooner.
     tone_trust=ToneTrust(
-        after_scope=0.75, of_calm=0.35, of_calm_despite_feeling=0.5, of_opposite=0.6
+        after_scope=0.75, of_calm=0.35, of_calm_despite_feeling=0.6, of_opposite=0.6
     ),
 )

@@ -71,6 +71,8 @@ def _read(utterance: TaggedText, match: PhraseMatch[LexiconRow]) -> Evidence:
             emotions, weight, shifts = (Emotion.AWARE,), -WEIGHTS[PLAIN], (Shift.THWARTED,)
         elif scope.is_conceded(lead, tokens, match.last):
             weight, shifts = weight * QUALIFIED, (Shift.CONCEDED,)
+    elif not is_plain and row.kind is Kind.EXPRESSION and scope.is_over(lead, tokens, match.last):
+        weight, shifts = weight * QUALIFIED, (Shift.CONCEDED,)
     word = tokens[match.last - 1]
     is_stressed = word.form and (word.form is STRETCHED or is_shouted(word))
     if (factor := scope.INTENSIFIED if is_stressed else scope.degree(lead)) != 1:

@@ -20,17 +20,20 @@ _KNOWN_PER_UNKNOWN = 3  # with this many known words for each other one, a text 
 _MOST_IDENTIFIED = 120  # characters
 _MOST_DOUBTFUL = 4  # words; so few may be a place name or typos, whatever the identifier says
 _CONFIDENT, _MARGIN = 0.5, 0.3  # of its probabilities; chosen on benchmarks/data/en/languages-dev
+_PROSE = 5  # words in lower case; so many are a sentence without a function word, and no title
 _FOREIGN = grammar.words("foreign")
+_ENGLISH_ONLY = grammar.FUNCTION_WORDS - grammar.words("also_foreign")
 _SURE, _LIKELY = Fit.SURE, Fit.LIKELY  # looking a member up on its enum is slow
 
 
 def fit(utterance: TaggedText) -> Fit:
-    known = unknown = other_script = 0
+    known = lower_case = unknown = other_script = 0
     is_sentence, enough = False, max(_SHORT + 1, _KNOWN_PER_UNKNOWN * utterance.unknown)
     for word in utterance.words:
         if word.pos is WORD:
             known += 1
-            if not word.form or word.grammatical:  # and not only a title, as "Prime Video Plus" is
+            lower_case += not word.form
+            if word.key in _ENGLISH_ONLY or lower_case == _PROSE:
                 is_sentence = True
             if is_sentence and known >= enough:
                 return _SURE
@@ -49,13 +52,14 @@ def _doubtful_fit(words: Sequence[Word], known: int, unknown: int, other_script:
     said = [word for word in words if word.pos in (WORD, UNKNOWN)]
     if not unknown and (known or not said):
         return _LIKELY
-    english = sum(word.key in grammar.FUNCTION_WORDS and word.size > 1 for word in said)
+    english = sum(word.key in _ENGLISH_ONLY and word.size > 1 for word in said)
     foreign = sum(word.key in _FOREIGN and (not word.form or word is said[0]) for word in said)
     if foreign > english:
         return Fit.NO if len(said) > _SHORT else Fit.UNLIKELY
     if _is_identified_as_foreign(said, known, unknown, english):
         return Fit.NO if known + unknown > _MOST_DOUBTFUL else Fit.UNLIKELY
-    return _SURE if known > max(unknown, _SHORT - 1) and known + unknown > _SHORT else _LIKELY
+    is_sentence = len(said) > _SHORT and (english or known >= _PROSE)
+    return _SURE if is_sentence and known > max(unknown, _SHORT - 1) else _LIKELY
 
 
 def _has_a_word_in_another_script(words: Sequence[Word]) -> bool:

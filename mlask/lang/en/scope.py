@@ -87,8 +87,9 @@ def is_negated(lead: Sequence[str], tokens: Sequence[Word], last: int) -> bool:
         further = lead[index + 1] if index + 1 < len(lead) else ""
         if key in _NEGATORS:
             between = lead[:index]
-            if key == "no" and not _SUBJECTS.isdisjoint(between):
-                break  # "no it is great" answers a question
+            if key == "no":
+                # "no it is great" and "no not good" answer a question. "ain't no good" denies once.
+                return negations % 2 == 1 if negations else _SUBJECTS.isdisjoint(between)
             if further == "why" or (between and between[-1] in ("only", "just")):
                 break
             # "never been so happy", "could not be more pleased", "can not praise it enough"
@@ -128,6 +129,10 @@ def exclusion(
         return Shift.TOPIC
     if not _CONDITIONS.isdisjoint(lead) and _is_inside_condition(lead):
         return Shift.CONDITION
+    if "would" in lead[:3] and any(
+        word.key == "if" for word in tokens[match.last :][:_LONGEST_LEAD]
+    ):
+        return Shift.CONDITION
     if _is_question(lead, tokens, match.last):
         # "Why is it so slow?" and "Are you stupid?" do not ask whether it is so.
         reproaches = not _REPROACHING.isdisjoint(lead) or ("you" in lead and row.strength > MILD)
@@ -146,6 +151,11 @@ def is_thwarted(lead: Sequence[str], tokens: Sequence[Word], last: int) -> bool:
     """ "I used to love it", "it was supposed to be fun", "I was so excited, but"."""
     if not _EXPECTATIONS.isdisjoint(lead[:4]):
         return "to" in lead[:3]
+    return is_over(lead, tokens, last)
+
+
+def is_over(lead: Sequence[str], tokens: Sequence[Word], last: int) -> bool:
+    """A past feeling before a "but": "I was worried, but it came today"."""
     return "was" in lead and "i" in lead and _next_break(tokens, last) in ("but", "until")
 
 
@@ -208,4 +218,4 @@ def _is_felt_by_another(
     if _OTHERS.isdisjoint(lead[:4]) or not _SELF.isdisjoint(lead[:4]):
         return False
     rest = [word.key for word in tokens[match.first : match.last + 1]]
-    return _SELF.isdisjoint(rest) and not rest[0].endswith(("ing", "ful", "ous", "y"))
+    return _SELF.isdisjoint(rest) and not rest[0].endswith(("ing", "ful"))

@@ -3,7 +3,7 @@
 import re
 
 from mlask.language import Fit
-from mlask.tokens import TaggedText
+from mlask.tokens import SPACE, TaggedText
 
 # A ツ alone is part of a face: ¯\_(ツ)_/¯.
 SCRIPT = re.compile("[ぁ-ゖ一-鿿ァ-ヺｦ-ﾝ](?<!ツ(?![ぁ-ー一-鿿]))")
@@ -15,6 +15,12 @@ _LETTERS_PER_JAPANESE = 10
 _LETTERS_PER_HAN = 5  # fewer where there is no kana at all
 _FEWEST_OTHER_LETTERS = 4  # of a script such as Cyrillic; a kaomoji has fewer
 _FEWEST_WORDS = 4  # Latin words that make prose without a function word; a product name has fewer
+_FEWEST_SPOKEN = 3  # Latin words, as in "my name is"
+_LONGEST_GREETING = 11  # Japanese characters
+_FIRST_PERSON = re.compile(r"(?<![a-z])(i|me|my)(?![a-z])")
+_GRAMMAR = re.compile(
+    r"[a-z][\W\d]*([とをがのはでにも]|って|みたい)|[「『]|です|(?<!ござい)ま[すし]|ない"
+)
 _KANA = re.compile(r"[ぁ-ゖァ-ヺ]")
 _HIRAGANA = re.compile(r"[ぁ-ゖ]")
 _HAN = re.compile(r"[一-鿿]")
@@ -39,7 +45,7 @@ _FUNCTION_WORDS = frozenset(
 def fit(utterance: TaggedText) -> Fit:
     """Reads the normalised text, from which code and addresses are already gone."""
     text = utterance.normalized
-    if len(text) < _SHORT and text[:1] > "z":
+    if len(text) < _SHORT and text[:1] > "z" and SPACE not in text:
         for word in utterance.words:  # the commonest case, without the cost of a search
             if "ぁ" <= word.initial <= "ゖ":
                 return _SURE
@@ -51,8 +57,18 @@ def fit(utterance: TaggedText) -> Fit:
 def _only_borrows(text: str) -> bool:
     """Whether kana is only a word in an English sentence, as in "How far is ディズニー?"."""
     if not text[:1].isascii() or (_HIRAGANA.search(text) and SCRIPT.search(text[-_LAST:])):
-        return False
+        return _only_greets(text)
     return _is_prose(text)
+
+
+def _only_greets(text: str) -> bool:
+    """An English speaker adds a greeting or a name, where a Japanese one frames a quotation."""
+    return (
+        _FIRST_PERSON.search(text) is not None
+        and len(_LATIN.findall(text)) >= _FEWEST_SPOKEN
+        and len(SCRIPT.findall(text)) <= _LONGEST_GREETING
+        and not _GRAMMAR.search(text)
+    )
 
 
 def _is_foreign(text: str) -> bool:
