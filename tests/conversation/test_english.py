@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from kaoiro.conversation import SIGNALS, Policy, Reader, Role, Rule
+from kaoiro.conversation import SIGNALS, Policy, Reader, Role, Rule, State
 from kaoiro.conversation.lang import DIALOGUE_LANGUAGES
 from kaoiro.conversation.lang.en import texts as english
 from kaoiro.conversation.lang.ja import texts as japanese
@@ -132,6 +132,11 @@ def test_a_look_alike_raises_no_alarm(kind):
         "人工客服",
         "我要找真人",
         "請幫我轉接專員",
+        "等了很长时间，转人工",
+        "我已经说了三遍了 快叫客服",
+        "叫經理出來",
+        "몇 번을 말했는데 상담원 연결해 주세요",
+        "こんにちは, I want to speak to a human",
         "상담원 연결해 주세요",
         "사람이랑 얘기하고 싶어요",
     ],
@@ -142,7 +147,12 @@ def test_a_request_for_a_person_is_heard(before, text):
 
 
 @pytest.mark.parametrize(
-    "text", ["不用转人工", "人工智能课程多少钱", "상담원 연결은 필요 없어요", "人工芝"]
+    "text",
+    [
+        *("不用转人工", "人工智能课程多少钱", "我找人事部", "店员帮我换了一个"),
+        *("상담원 연결은 필요 없어요", "직원 연락처가 뭐예요"),
+        *("人工芝", "店長面接", "人員派遣", "人工関節置換"),
+    ],
 )
 def test_what_only_mentions_a_person_in_chinese_or_korean_is_no_request(text):
     assert alarms(outcomes(text)) == []
@@ -235,6 +245,9 @@ def test_a_cited_phrase_holds_none_of_the_users_own_words():
         ("the booking is for BROWN", "BROWN"),
         ("please ask for Joy", "Joy"),
         ("Grace", "Grace"),
+        ("Joy Williams", "Joy"),
+        ("Mr. Love", "Love"),
+        ("my name is joy", "joy"),
         ("it is for Victor Winner", "Winner"),
     ],
 )
@@ -250,3 +263,7 @@ def test_a_name_that_is_also_a_word_is_not_cited(text, name):
 )
 def test_any_conversation_has_an_attitude(texts):
     assert all(-1 <= outcome.attitude <= 1 for outcome in outcomes(*texts))
+
+
+def test_the_released_name_of_the_scored_turns_still_gives_them():
+    assert State(scored_turns=3).japanese_turns == 3

@@ -10,6 +10,7 @@ from kaoiro.conversation.foreign_requests import foreign_request
 from kaoiro.conversation.lang import DIALOGUE_LANGUAGES
 from kaoiro.conversation.language import DialogueLanguage
 from kaoiro.conversation.phrases import shipped_signal_lexicon
+from kaoiro.conversation.published_text import published_text
 from kaoiro.conversation.rule_phrases import RulePhrases
 from kaoiro.conversation.signal_model import signal_model
 from kaoiro.conversation.turn import Affect, Phrase, Role, Turn
@@ -20,7 +21,7 @@ from kaoiro.conversation.word_model import (
     user_input,
     word_model,
 )
-from mlask import Analysis, Analyzer, Evidence, Kind, Shift
+from mlask import Analysis, Analyzer
 from mlask.linear import LinearModel
 
 # Only this much is read at each end of an agent's turn, in Japanese characters. An agent that has
@@ -90,7 +91,9 @@ class Reader:
     def _user_turn(self, text: str, so_far: str | None) -> Turn:
         analysis = self._analyzer.analyze(text, so_far)
         reading = read_user(analysis)
-        if self._hears_foreign_requests and (request := foreign_request(text)):
+        if self._hears_foreign_requests and (
+            request := foreign_request(text, may_be_japanese=not analysis.foreign)
+        ):
             turn = Turn(Role.USER, len(text), _FOREIGN, cues=(request,), language=None)
             reading = replace(turn, shows_language=True), None
         elif analysis.foreign or (so_far and not analysis.shows_language):
@@ -165,9 +168,7 @@ def read_agent(text: str, language: DialogueLanguage) -> Reading:
 
 def _affect(analysis: Analysis) -> Affect:
     phrases = [
-        Phrase(
-            found.text if _is_phrase(found) else "", str(found.kind), found.emotions, found.weight
-        )
+        Phrase(published_text(found, analysis.text), str(found.kind), found.emotions, found.weight)
         for found in analysis.evidence[:_MOST_PHRASES]
         if found.text
     ]
@@ -179,15 +180,3 @@ def _affect(analysis: Analysis) -> Affect:
         arousal=analysis.arousal,
         phrases=tuple(phrases),
     )
-
-
-def _is_phrase(evidence: Evidence) -> bool:
-    """Whether it may be published where the user's text may not.
-
-    A tone that no word carries spans the whole utterance. An English word with a capital may be a
-    name, such as Grace or MR BROWN, unless a word list found a feeling in it.
-    """
-    kind, text = evidence.kind, evidence.text
-    if text.isascii() and text != text.lower():
-        return kind not in (Kind.TONE, Kind.MARK) and Shift.TOPIC not in evidence.shifts
-    return bool(evidence.phrase) or kind is not Kind.TONE
