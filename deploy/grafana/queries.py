@@ -29,10 +29,6 @@ def count_of_all_agents(name, by=""):
     return f"round(sum by ({by}) (increase(kaoiro_{name}_total[{RANGE}])))"
 
 
-def per_minute(selector, by):
-    return f"60 * sum by ({by}) (rate({selector}[{STEP}]))"
-
-
 def share(part, whole):
     return f"({part}) / ({whole} > 0)"
 

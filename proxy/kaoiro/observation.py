@@ -96,7 +96,7 @@ class Observation(Struct, frozen=True, dict=True):
     # freed with the observation and cannot outlive a deleted conversation.
     @cached_property
     def _masked(self) -> str:
-        return mask(encodable(clipped(self.text)))
+        return mask(encodable(clipped(self.text)), self.turn.language)
 
     @cached_property
     def _clipped(self) -> "Observation":

@@ -285,3 +285,9 @@ def test_long_runs_do_not_hide_what_follows(unit):
 @given(st.text(max_size=80), st.sampled_from(PHONES))
 def test_no_surrounding_text_lets_a_phone_number_through(noise, phone):
     assert phone not in mask(f"{noise}; try {phone}; {noise}")
+
+
+def test_a_number_alone_gets_the_placeholder_of_its_turn():
+    assert mask("415-555-0132", "en") == "[phone]"
+    assert mask("090-1234-5678", "ja") == mask("090-1234-5678") == "[電話番号]"
+    assert mask("山田です", "en") == "[氏名]です"

@@ -12,14 +12,15 @@ _LATIN = re.compile("[A-Za-z][A-Za-z0-9]")
 _WORD = re.compile(r"(?<![\w@.+-])[^\W\d_A-Za-z]{0,2}[A-Za-z][^\W\d_]++(?![\w@]|[-.+_][\w@])")
 
 
-def mask(text: str) -> str:
+def mask(text: str, language: str | None = None) -> str:
     """Replace names, phone numbers, addresses and other identifying numbers.
 
     The placeholders are in the text's language, so that a masked text is still read in it.
+    `language` is the turn's, and decides only for a text without a word.
     """
     folded = text.translate(FOLD)
     is_japanese = _JAPANESE.search(text)
-    if is_japanese or not _WORD.search(text):
+    if is_japanese or not (language == "en" or _WORD.search(text)):
         spans = [*emails(folded), *japanese.numbers(folded, text), *japanese.names(text)]
         if spans or is_japanese:
             if _LATIN.search(_replaced(folded, spans)):

@@ -42,6 +42,12 @@ def test_keywords_are_found_by_lemma_and_may_be_in_two_groups():
     assert KEYWORDS.find("料理の金額") == set()
 
 
+def test_english_keywords_are_found_in_their_inflections():
+    keywords = Keywords({"cancel": ["cancel", "取り消す"], "fee": ["fee"]})
+    assert keywords.find("I cancelled it, so why the Fees?") == {"cancel", "fee"}
+    assert keywords.find("I feel that the coffee was cold") == set()
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from kaoiro.errors import UsageError
 from mlask import LexiconError
-from mlask.lang.ja.matching import JapanesePhraseTable
-from mlask.lang.ja.phrases import phrase_key
-from mlask.lang.ja.tagger import tokenize
+from mlask.lang import LANGUAGES
+from mlask.language import Language
+from mlask.matching import PhraseTable
 from mlask.spreadsheet import read_spreadsheet
 
 
@@ -18,16 +18,26 @@ class Keywords:
 
     def __init__(self, groups: Mapping[str, Iterable[str]]) -> None:
         self.groups = frozenset(groups)
-        self._table: JapanesePhraseTable[set[str]] = JapanesePhraseTable()
-        shared: dict[tuple[str, ...], set[str]] = {}
-        for group, keywords in groups.items():
-            for keyword in keywords:
-                names = shared.setdefault(phrase_key(keyword), set())
-                names.add(group)
-                self._table.add(keyword, names)
+        self._tables = {language: _table(groups, language) for language in LANGUAGES.values()}
 
     def find(self, text: str) -> set[str]:
-        return {group for match in self._table.find(tokenize(text)) for group in match.value}
+        return {
+            group
+            for language, table in self._tables.items()
+            for match in table.find(language.tokenize(text))
+            for group in match.value
+        }
+
+
+def _table(groups: Mapping[str, Iterable[str]], language: Language) -> PhraseTable[set[str]]:
+    table = language.phrase_table()
+    shared: dict[tuple[str, ...], set[str]] = {}
+    for group, keywords in groups.items():
+        for keyword in keywords:
+            names = shared.setdefault(language.phrase_key(keyword), set())
+            names.add(group)
+            table.add(keyword, names)
+    return table
 
 
 def load_keywords(path: Path) -> Keywords:
