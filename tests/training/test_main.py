@@ -14,9 +14,9 @@ def test_a_rebuilt_file_passes_the_check_and_an_edited_one_fails(tmp_path, capsy
 
     edited = (tmp_path / "base.tsv").read_bytes() + "でたらめな語\t3\t0\t0\t0\t0\t0\t1\n".encode()
     (tmp_path / "base.tsv").write_bytes(edited)
-    with pytest.raises(SystemExit, match=r"Not reproduced: base\.tsv\. Run `make weights`"):
+    with pytest.raises(SystemExit, match=r"Not reproduced: base\. Run `make weights`"):
         main(["--check"], files)
-    assert "base.tsv: differences: 1\n  でたらめな語: ships as" in capsys.readouterr().out
+    assert "base: differences: 1\n  でたらめな語: ships as" in capsys.readouterr().out
     assert (tmp_path / "base.tsv").read_bytes() == edited
 
 
