@@ -6,7 +6,7 @@ from sys import intern
 from mlask.analysis import Evidence, Shift
 from mlask.emotions import Emotion
 from mlask.linear import EDGE
-from mlask.tokens import Word
+from mlask.tokens import OVERRULED, Word
 
 COMPLAINTS = frozenset({"<-strong>", "<-weak>"})
 _STRONG = 0.6  # just below the weight of the mildest expression, and above a weak evaluation's
@@ -25,7 +25,7 @@ def words_of(tokens: Sequence[Word], overruled: Sequence[range]) -> list[str]:
     for token in tokens:
         words.append(token.feature)
     for span in overruled:
-        words[span.start : span.stop] = ["<phrase>"] * len(span)
+        words[span.start : span.stop] = [OVERRULED] * len(span)
     return words
 
 

@@ -14,6 +14,7 @@ SPACE = "\u3000"
 LINE_END = "\u2029"
 OMITTED = "\ufffc"  # stands for code, a URL or an e-mail address
 UNNAMED = "<word>"  # what a model sees in place of a name, a number or an unknown word
+OVERRULED = "<phrase>"  # what it sees in place of a word that is quoted, negated or the like
 # Characters read at each end of a long text. The Japanese tagger is quadratic in a run of one
 # script, and crashes on some very long inputs.
 WINDOW = 500

@@ -17,6 +17,7 @@ from mlask.lang.en.tagger import UNKNOWN, WORD
 from mlask.tables import read_table, write_table
 from training import TEXT
 from training.corpora import read_corpus, read_rows
+from training.written_text import chat_files
 
 _FEWEST_TEXTS = 3
 _LOWER_CASE_SHARE = 0.25  # of its uses in mid-sentence; some people type names in lower case too
@@ -70,7 +71,7 @@ def _texts() -> Iterator[str]:
         yield from (turn["text"] for row in rows for turn in row["turns"])
     for path in sorted((TEXT / "en").glob("*/*.tsv")):
         yield from (cells["text"] for _, cells in read_table(path, ["text"]))
-    for path in sorted((TEXT / "en" / "chats").glob("*.jsonl")):
+    for path in chat_files("en"):
         yield from (turn["text"] for row in read_rows(path) for turn in row["turns"])
 
 

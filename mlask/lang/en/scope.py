@@ -123,8 +123,6 @@ def exclusion(
 ) -> Shift | None:
     """Why the phrase is not the speaker's own present feeling. `sign` is that after negation."""
     row = match.value
-    if not lead:
-        return None
     if _is_name(tokens, match):
         return Shift.TOPIC
     if not _CONDITIONS.isdisjoint(lead) and _is_inside_condition(lead):

@@ -53,7 +53,8 @@ class Reader:
                 word_model(role, code)
                 signal_model(role, code)
         self._has_rule_phrases = bool(phrases)
-        self._hears_foreign_requests = analyzer.languages != ("ja",)  # that is the first release
+        # Those who read only Japanese have never had alarms in another language.
+        self._hears_foreign_requests = analyzer.languages != ("ja",)
 
     def read(
         self,
@@ -90,15 +91,16 @@ class Reader:
 
     def _user_turn(self, text: str, so_far: str | None) -> Turn:
         analysis = self._analyzer.analyze(text, so_far)
-        reading = read_user(analysis)
         if self._hears_foreign_requests and (
             request := foreign_request(text, may_be_japanese=not analysis.foreign)
         ):
-            turn = Turn(Role.USER, len(text), _FOREIGN, cues=(request,), language=None)
-            reading = replace(turn, shows_language=True), None
-        elif analysis.foreign or (so_far and not analysis.shows_language):
-            reading = self._trouble_in_another_language(analysis) or reading
-        turn = _with_shipped_odds(reading)
+            turn = Turn(
+                Role.USER, len(text), _FOREIGN, cues=(request,), language=None, shows_language=True
+            )
+        else:
+            is_doubtful = analysis.foreign or (so_far and not analysis.shows_language)
+            trouble = self._trouble_in_another_language(analysis) if is_doubtful else None
+            turn = _with_shipped_odds(trouble or read_user(analysis))
         if self._has_rule_phrases and (phrases := self._find_rule_phrases(analysis)):
             return replace(turn, rule_phrases=phrases)
         return turn

@@ -27,11 +27,10 @@ from mlask.lang.en.tagger import (
     UNKNOWN,
     tag,
 )
-from mlask.tokens import Word
+from mlask.tokens import OVERRULED, Word
 
 _MOST_GAP = 4  # words, so that both parts belong to one statement
 _BREAKS = {STOP: "\n", EXCLAMATION: "\n", QUESTION: "?", PAUSE: ",", ELLIPSIS: ","}
-_QUOTED = "<phrase>"
 
 
 def _literal(words: str) -> str:
@@ -74,7 +73,7 @@ def _clauses(tokens: Sequence[Word], quoted: Collection[int], has_typos: bool) -
         if quoted and index in quoted:
             hidden[len(pieces)] = '" '
             pieces.append(f"{token.key} ")
-            words.append(_QUOTED)
+            words.append(OVERRULED)
         elif token.pos is MARK:
             words.append(token.feature)
             if token.key in _BREAKS:
